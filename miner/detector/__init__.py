@@ -1,0 +1,1 @@
+"""XGBoost trees that find connectives, senses, arguments and implicit sites."""

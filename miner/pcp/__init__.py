@@ -1,0 +1,1 @@
+"""Prompt-based connective prediction: a masked language model names the unwritten connective."""

@@ -1,0 +1,80 @@
+"""The options that decide which relations come out, and the model folders they name."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from miner.errors import MinerError
+
+BUNDLED = Path(__file__).parent / "models"
+DETECTOR_CONFIG = "detector.json"
+PCP_CONFIG = "pcp.json"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`model` is a bundled name or a folder; `detector` is a folder, or None for the bundled."""
+
+    relations: str = "all"
+    language: str = "en"
+    model: str = "base"
+    detector: str | None = None
+    min_confidence: float = 0.0
+
+    @property
+    def uses_encoder(self) -> bool:
+        return self.relations == "all"
+
+    def detector_folder(self) -> Path:
+        if self.detector is not None:
+            return _model_folder(self.detector, DETECTOR_CONFIG, "miner train detector")
+        languages = _bundled(DETECTOR_CONFIG)
+        if self.language not in languages:
+            raise MinerError(
+                f"No detector is bundled for language {self.language!r}. "
+                f"Choose from {', '.join(languages)}, or pass --detector DIR."
+            )
+        return BUNDLED / self.language
+
+    def model_folder(self) -> Path:
+        names = _bundled(PCP_CONFIG)
+        if self.model in names:
+            return BUNDLED / self.model
+        return _model_folder(self.model, PCP_CONFIG, "miner train pcp", names)
+
+    def check(self) -> None:
+        """Raise MinerError for a bad option or a missing model. Loads and downloads nothing."""
+        if self.relations not in ("all", "explicit"):
+            raise MinerError(f"relations is {self.relations!r}. Choose 'all' or 'explicit'.")
+        if not 0 <= self.min_confidence <= 1:
+            raise MinerError(f"The minimum confidence is {self.min_confidence}. Use 0 to 1.")
+        self.fingerprints()
+
+    def fingerprints(self) -> dict[str, str]:
+        """A content hash for each model in use, under "detector" and "model"."""
+        folders = {"detector": self.detector_folder()}
+        if self.uses_encoder:
+            folders["model"] = self.model_folder()
+        return {role: _fingerprint(folder) for role, folder in folders.items()}
+
+
+def _bundled(config: str) -> list[str]:
+    return sorted(path.parent.name for path in BUNDLED.glob(f"*/{config}"))
+
+
+def _model_folder(name: str, config: str, trainer: str, bundled: list[str] | None = None) -> Path:
+    folder = Path(name).expanduser()
+    if not (folder / config).is_file():
+        others = f", or one of: {', '.join(bundled)}" if bundled else ""
+        raise MinerError(
+            f"No model at {name}: {config} is not there. Pass a folder from `{trainer}`{others}."
+        )
+    return folder
+
+
+def _fingerprint(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in (".json", ".safetensors"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

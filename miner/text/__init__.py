@@ -1,0 +1,1 @@
+"""Raw text to tokens, sentences and paragraphs, with offsets."""

@@ -1,0 +1,1 @@
+"""Labelled corpora, trainers, scorers and model cards."""
