@@ -45,7 +45,6 @@ class DocumentReader:
             return pa.chunked_array(parts, type).combine_chunks()
 
         texts, counts.repaired = to_text(gather(self._columns.text, pa.large_binary()))
-        counts.text_bytes = int(pc.sum(pc.binary_length(texts), min_count=0).as_py())
         lengths = np.array([len(block.rows) for _, block in blocks], np.int64)
         sources = pa.array([source for source, _ in blocks], pa.string())
         sources = sources.take(np.repeat(np.arange(len(blocks)), lengths))

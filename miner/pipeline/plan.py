@@ -31,33 +31,32 @@ class Plan:
     tag: str = field(default_factory=lambda: secrets.token_hex(4))
     earlier_tags: tuple[str, ...] = ()
 
-    def check_continues(
+    def check_recipe(self, recipe: dict[str, Any], output: str) -> None:
+        _refuse(output, _differences(self.recipe, recipe))
+
+    def check_inputs(
         self,
-        recipe: dict[str, Any],
         files: dict[str, InputFile],
+        kept: dict[str, pa.DataType],
         damaged: Collection[str],
         output: str,
     ) -> None:
-        """Raise MinerError if mining `files` by `recipe` would not fit the output so far."""
-        changes = [
-            f"{name} was {_shown(self.recipe.get(name))} and is now {_shown(recipe.get(name))}"
-            for name in self.recipe | recipe
-            if self.recipe.get(name) != recipe.get(name)
-        ]
+        """Files may be added. Only the empty and the `damaged` ones may change or go."""
+        changes = _differences(
+            *(
+                {f"the type of {name}": t for name, t in types.items()}
+                for types in (self.kept, kept)
+            )
+        )
         mined = {piece.source for unit in self.units.values() for piece in unit}
-        for source in sorted(mined.difference(damaged) if not changes else ()):
+        for source in sorted(mined.difference(damaged)):
             if source not in files:
                 changes.append(f"{source} is no longer among the readable inputs")
             elif files[source] != self.files[source]:
                 changes.append(f"{source} has changed")
-        if recipe["--limit"] and not changes and files != self.files:
+        if self.recipe["--limit"] and not changes and files != self.files:
             changes.append("--limit now picks other documents")
-        if changes:
-            more = f", and {len(changes) - 2:,} more" if len(changes) > 2 else ""
-            raise MinerError(
-                f"{output} holds a different run: {'; '.join(changes[:2])}{more}. "
-                "Undo that, choose another output, or pass --overwrite."
-            )
+        _refuse(output, changes)
 
     def revised(self, files: dict[str, InputFile], new_units: list[Unit]) -> "Plan":
         """Add units for new files, and drop the pieces of files that were repaired or removed."""
@@ -106,6 +105,23 @@ class Plan:
             "earlier_tags": tuple(data["earlier_tags"]),
         }
         return cls(**data | decoded)
+
+
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    return [
+        f"{name} was {_shown(old.get(name))} and is now {_shown(new.get(name))}"
+        for name in old | new
+        if old.get(name) != new.get(name)
+    ]
+
+
+def _refuse(output: str, changes: list[str]) -> None:
+    if changes:
+        more = f"; and {len(changes) - 2:,} more" if len(changes) > 2 else ""
+        raise MinerError(
+            f"{output} holds a different run: {'; '.join(changes[:2])}{more}. "
+            "Undo that, choose another output, or pass --overwrite."
+        )
 
 
 def _shown(value: Any) -> str:

@@ -45,10 +45,12 @@ class RunRecord:
         options = self.options
         return Columns(options["text_column"], options["id_column"], tuple(options["keep"]))
 
-    def save(self, output: str) -> None:
+    def to_json(self) -> str:
         encoded = {"counts": vars(self.counts), "inputs": [file.to_json() for file in self.inputs]}
-        text = json.dumps(vars(self) | encoded, indent=1) + "\n"
-        storage.write_atomically(f"{output}/{RECORD_FILE}", text.encode())
+        return json.dumps(vars(self) | encoded, indent=1)
+
+    def save(self, output: str) -> None:
+        storage.write_atomically(f"{output}/{RECORD_FILE}", self.to_json().encode())
 
 
 def read_record(output: str) -> RunRecord:

@@ -25,6 +25,11 @@ class Corpus:
     surveys: dict[str, Survey] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
+    def notes(self) -> list[str]:
+        """A file of no bytes is valid, but it is more often a download that failed."""
+        hollow = [source for source, file in self.files.items() if not file.size]
+        return [f"Files of 0 bytes: {len(hollow):,}, such as {hollow[0]}."] if hollow else []
+
     def kept_types(
         self, columns: Columns, earlier: Mapping[str, pa.DataType]
     ) -> dict[str, pa.DataType]:
