@@ -79,8 +79,10 @@ def _private_home(folder: str) -> Iterator[None]:
     No option turns that off. The cluster's access token also goes here, not in the user's HOME.
     """
     Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
-    Path(folder, ".ray").mkdir()
-    Path(folder, ".ray", "auth_token").write_text(secrets.token_hex(32))
+    token = Path(folder, ".ray", "auth_token")
+    token.parent.mkdir(0o700)
+    token.touch(0o600)
+    token.write_text(secrets.token_hex(32))
     os.environ["PYTHONUSERBASE"] = site.getuserbase()
     real, os.environ["HOME"] = str(Path.home()), folder
     try:
