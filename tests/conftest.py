@@ -33,9 +33,11 @@ def pytest_configure(config: pytest.Config) -> None:
     os.environ.setdefault("HF_HOME", str(cache / "huggingface"))
 
     # A Ray head asks cloud metadata addresses where it runs, unless this file is in its HOME.
-    home = tempfile.mkdtemp(prefix="miner-home-")
+    home = tempfile.mkdtemp(prefix="miner-", dir="/tmp")
     Path(home, "ray_bootstrap_config.yaml").write_text("{}")
     os.environ["HOME"] = home
+    # Ray notes its current cluster here, and the sockets under it need a short path.
+    os.environ["RAY_TMPDIR"] = home
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
 
 
