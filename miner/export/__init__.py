@@ -1,0 +1,1 @@
+"""Mined relations to training data. Knows nothing of the models."""

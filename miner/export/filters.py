@@ -1,0 +1,109 @@
+"""The checks that a pair must pass, each on its own."""
+
+import polars as pl
+
+from miner.export.options import ExportOptions
+from miner.export.tally import Tally
+
+_SIDES = (pl.col("sentence1"), pl.col("sentence2"))
+_MIN_LETTER_SHARE = 0.75
+_MARKUP = r"</?[A-Za-z][^<>]*>|<\|[^<>]*\|>|https?://|www\.|\x{FFFD}"
+# How many connectives to either side are checked for sharing a relation's arguments.
+_NEIGHBOURS = (-2, -1, 1, 2)
+
+
+def with_second_connective(relations: pl.DataFrame) -> pl.DataFrame:
+    """Add `second_connective`: another connective links these arguments, from inside Arg2.
+
+    In "A, and then B" the pair for `and` still says "then". Needs all of a document's relations,
+    so it runs before any are removed.
+    """
+    places = relations.with_row_index("index").select(
+        "index",
+        "source",
+        "row",
+        at=_edge("connective_spans", "start"),
+        start1=_edge("arg1_spans", "start"),
+        end1=_edge("arg1_spans", "end"),
+        start2=_edge("arg2_spans", "start"),
+        end2=_edge("arg2_spans", "end"),
+    )
+
+    def shares_arguments(step: int) -> pl.Expr:
+        def other(column: str) -> pl.Expr:
+            return pl.col(column).shift(step)
+
+        return pl.all_horizontal(
+            other("source") == pl.col("source"),
+            other("row") == pl.col("row"),
+            other("at").is_between("start2", "end2", closed="left"),
+            other("start1") < pl.col("end1"),
+            other("end1") > pl.col("start1"),
+        )
+
+    shared = (
+        places.sort("source", "row", pl.coalesce("at", "start2"), "index")
+        .filter(pl.any_horizontal(shares_arguments(step) for step in _NEIGHBOURS))
+        .get_column("index")
+    )
+    return relations.with_columns(second_connective=pl.int_range(pl.len()).is_in(shared.implode()))
+
+
+def keep_sound_pairs(pairs: pl.DataFrame, options: ExportOptions, tally: Tally) -> pl.DataFrame:
+    words = [side.str.count_matches(r"\S*[\p{L}\p{N}]\S*") for side in _SIDES]
+    shorter, longer = pl.min_horizontal(words), pl.max_horizontal(words)
+    checks = {
+        f"A side under {options.min_words} words": shorter >= options.min_words,
+        f"A side over {options.max_words} words": longer <= options.max_words,
+        f"One side over {options.max_length_ratio:g} times the other": (
+            longer <= shorter * options.max_length_ratio
+        ),
+        "Markup, a link or a broken character": ~pl.any_horizontal(
+            side.str.contains(_MARKUP) for side in _SIDES
+        ),
+        "Too few letters": pl.all_horizontal(_mostly_letters(side) for side in _SIDES),
+        "Unbalanced brackets or quotes": pl.all_horizontal(_balanced(side) for side in _SIDES),
+        "Both sides the same": fingerprint(_SIDES[0]) != fingerprint(_SIDES[1]),
+        "A connective left in the pair": ~pl.col("second_connective") & ~_repeats_connective(),
+    }
+    for reason, condition in checks.items():
+        pairs = tally.keep(pairs, condition, reason)
+    return pairs
+
+
+def fingerprint(text: pl.Expr) -> pl.Expr:
+    """The text without case, spacing or punctuation."""
+    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[^\p{L}\p{M}\p{N}]", "")
+
+
+def _edge(spans: str, edge: str) -> pl.Expr:
+    return pl.col(spans).list.get(0 if edge == "start" else -1, null_on_oob=True).struct[edge]
+
+
+def _mostly_letters(side: pl.Expr) -> pl.Expr:
+    letters = side.str.count_matches(r"[\p{L}\p{M}]")
+    return letters >= _MIN_LETTER_SHARE * side.str.count_matches(r"\S")
+
+
+def _balanced(side: pl.Expr) -> pl.Expr:
+    def count(marks: str) -> pl.Expr:
+        return side.str.count_matches(marks, literal=True)
+
+    # Quotes are counted together, since web text opens with one kind and closes with another.
+    return pl.all_horizontal(
+        side.str.count_matches('["“”„«»]') % 2 == 0,
+        *(count(opening) == count(closing) for opening, closing in ("()", "[]", "{}")),
+    )
+
+
+def _repeats_connective() -> pl.Expr:
+    """The connective's own words still stand where the two sides meet."""
+
+    def words(text: pl.Expr) -> pl.Expr:
+        return (" " + text.str.to_lowercase() + " ").str.replace_all(r"\W+", " ")
+
+    connective = words(pl.col("connective"))
+    at_the_join = words(_SIDES[1]).str.starts_with(connective) | words(_SIDES[0]).str.ends_with(
+        connective
+    )
+    return (pl.col("connective") != "") & at_the_join

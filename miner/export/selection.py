@@ -1,0 +1,61 @@
+"""Which relations an export takes, and the split that each document goes to."""
+
+import polars as pl
+
+from miner import senses
+from miner.errors import MinerError
+from miner.export.options import ExportOptions
+from miner.export.tally import Tally
+from miner.mined import MinedRun, stable_hash
+
+SPLITS = ("train", "validation", "test")
+
+
+def check_senses(mined: MinedRun, wanted: tuple[str, ...]) -> None:
+    """A mistyped sense must not quietly leave a class out."""
+    found = pl.DataFrame({"sense": [*senses.PDTB3, senses.ENTREL]})
+    for sense in wanted:
+        if found.filter(_is_under(sense)).is_empty():
+            # A model trained on another corpus may have senses of its own.
+            found = pl.concat([found, *(part.unique() for part in mined.scan("sense"))]).unique()
+        if found.filter(_is_under(sense)).is_empty():
+            raise MinerError(
+                f"There is no sense {sense!r}. Give it from its first level, as in Contingency, "
+                "Contingency.Cause or Contingency.Cause.Reason."
+            )
+
+
+def select(relations: pl.DataFrame, options: ExportOptions, tally: Tally) -> pl.DataFrame:
+    if options.type:
+        relations = tally.keep(relations, pl.col("type").is_in(options.type), "Another type")
+    if options.sense:
+        wanted = pl.any_horizontal(_is_under(sense) for sense in options.sense)
+        relations = tally.keep(relations, wanted, "Another sense")
+    for column, least, reason in (
+        ("confidence", options.min_confidence, "Low confidence"),
+        ("argument_confidence", options.min_argument_confidence, "Low argument confidence"),
+    ):
+        if least:
+            relations = tally.keep(relations, pl.col(column) >= least, reason)
+    return relations
+
+
+def with_split(rows: pl.DataFrame, options: ExportOptions) -> pl.DataFrame:
+    """Add `split`, which depends on `doc_id` and the two shares alone.
+
+    Test and validation take opposite ends of the hash's range, so that resizing one leaves the
+    other as it was.
+    """
+    ids = rows["doc_id"].unique()
+    place = pl.col("doc_id").replace_strict(ids, stable_hash(ids), return_dtype=pl.UInt64) / 2.0**64
+    return rows.with_columns(
+        split=pl.when(place < options.test)
+        .then(pl.lit("test"))
+        .when(place >= 1 - options.validation)
+        .then(pl.lit("validation"))
+        .otherwise(pl.lit("train"))
+    )
+
+
+def _is_under(sense: str) -> pl.Expr:
+    return (pl.col("sense").str.to_lowercase() + ".").str.starts_with(sense.lower() + ".")

@@ -1,0 +1,110 @@
+"""Turns a relation's arguments into two sentences that do not show where the connective was."""
+
+import polars as pl
+
+MASK = "<mask>"
+
+_JOINING = r"[\s,;:—–…]"
+# A hyphen that touches a word or a number belongs to it: "-5", "pre-".
+_LEADING = rf"^(?:{_JOINING}|[.!?-]+(?:\s|$)|--+|[)\]}}”’»])+"
+_TRAILING = rf"(?:{_JOINING}|\s-+|--+|[(\[{{“‘«])+$"
+_CLOSERS = r"""["'”’»)\]]*"""
+
+
+def with_sentences(relations: pl.DataFrame) -> pl.DataFrame:
+    """Add `sentence1` and `sentence2`, each on one line, capitalised and with a final stop.
+
+    Clauses are made to look like sentences, or their shape alone would tell `because` from
+    `however`.
+    """
+    return relations.with_columns(
+        sentence1=_as_sentence(relations, "arg1"), sentence2=_as_sentence(relations, "arg2")
+    )
+
+
+def masked_text(relations: pl.DataFrame) -> pl.Series:
+    """Both arguments in the text's order, with one mask where the connective stands.
+
+    A predicted connective stands before Arg2; a discontinuous one stands at its first part.
+    """
+    first_start = pl.col("arg1_spans").list.first().struct["start"]
+    second_start = pl.col("arg2_spans").list.first().struct["start"]
+    parts = relations.select(
+        "within_sentence",
+        arg2_first=second_start < first_start,
+        arg1=one_line(pl.col("arg1")),
+        arg2=pl.col("arg2"),
+        cut=_chars_before_connective("arg2", part=0).fill_null(0),
+    )
+    before, after = _halves("arg2")
+    arg2 = one_line(pl.concat_str(before, pl.lit(MASK), after, separator=" "))
+    first = pl.when("arg2_first").then(arg2).otherwise("arg1")
+    second = pl.when("arg2_first").then("arg1").otherwise(arg2)
+    first = (
+        pl.when(~pl.col("within_sentence"))
+        .then(_with_stop(first))
+        .when("arg2_first")
+        .then(first.str.replace(_TRAILING, "") + ",")
+        .otherwise(first)
+    )
+    return parts.select(_capitalised(first) + " " + _with_stop(second)).to_series()
+
+
+def one_line(text: pl.Expr) -> pl.Expr:
+    """Every run of white space and control characters becomes one space."""
+    return text.str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
+
+
+def _as_sentence(relations: pl.DataFrame, argument: str) -> pl.Series:
+    # One select a step: each step uses its input several times.
+    parts = relations.select(argument, cut=_chars_before_connective(argument, part=-1).fill_null(0))
+    before, after = _halves(argument)
+    # "The plan, however, failed" loses both commas.
+    joined = before.str.replace(_TRAILING, "") + " " + after.str.replace(r"^[\s,]+", "")
+    text = parts.select(text=pl.when(pl.col("cut") > 0).then(joined).otherwise(argument))
+    for step in (one_line, _trimmed, _without_lone_quote, _trimmed, _capitalised, _with_stop):
+        text = text.select(text=step(pl.col("text")))
+    return text.to_series()
+
+
+def _chars_before_connective(argument: str, part: int) -> pl.Expr:
+    """The length of the argument's string up to one span of the connective; null if it has none."""
+    starts, ends = (
+        pl.col(f"{argument}_spans").list.eval(pl.element().struct[edge])
+        for edge in ("start", "end")
+    )
+    connective = pl.col("connective_spans").list.get(part, null_on_oob=True).struct["start"]
+    spans_before = (ends - connective.fill_null(0)).list.eval(pl.element() <= 0).list.sum()
+    return (ends - starts + 1).list.head(spans_before).list.sum()
+
+
+def _halves(argument: str) -> tuple[pl.Expr, pl.Expr]:
+    text = pl.col(argument)
+    return text.str.head(pl.col("cut")), text.str.slice(pl.col("cut"))
+
+
+def _trimmed(text: pl.Expr) -> pl.Expr:
+    return (
+        text.str.replace(_LEADING, "")
+        .str.replace(_TRAILING, "")
+        .str.replace(rf"[,;:]({_CLOSERS})$", "$1")
+        .str.replace_all(r" ([,.;:!?])(\s|$)", "$1$2")
+    )
+
+
+def _without_lone_quote(text: pl.Expr) -> pl.Expr:
+    """A clause cut from a quotation keeps one of its marks, at its edge."""
+    lone = text.str.count_matches('["“”«»]') == 1
+    bare = text.str.replace('^["“«]', "").str.replace('["”»]([.!?]*)$', "$1")
+    return pl.when(lone).then(bare).otherwise(text)
+
+
+def _capitalised(text: pl.Expr) -> pl.Expr:
+    """A first word with a capital of its own, such as "mRNA", is left alone."""
+    opening = text.str.extract(r"""^(["'“‘«(\[]*\p{Ll})\p{Ll}*\b""").fill_null("")
+    return opening.str.to_uppercase() + text.str.slice(opening.str.len_chars())
+
+
+def _with_stop(text: pl.Expr) -> pl.Expr:
+    text = text.str.replace(_TRAILING, "")
+    return pl.when(text.str.contains(rf"[.!?。！？]{_CLOSERS}$")).then(text).otherwise(text + ".")
