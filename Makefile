@@ -16,7 +16,7 @@ lint: install
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest -ra
 
 test-slow: install
 	$(BIN)/pytest -m slow

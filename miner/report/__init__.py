@@ -1,0 +1,1 @@
+"""Mined relations to one self-contained web page. Knows nothing of the models."""
