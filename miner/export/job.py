@@ -46,7 +46,8 @@ def _write(mined: MinedRun, options: ExportOptions, tally: Tally, folder: Folder
     documents = read_documents(mined, options, tally)
     language = Language.load(mined.record.options["language"])
     if options.format == "text":
-        write_text(documents, options.tag, set(language.function_words.split()), folder)
+        common_words = {*language.function_words.split(), *language.openers.split()}
+        write_text(documents, options.tag, common_words, folder)
     else:
         write = write_disrpt if options.format == "disrpt" else write_conll16
         write(tokenise_documents(documents, language, folder), folder)

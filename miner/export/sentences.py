@@ -37,7 +37,7 @@ def masked_text(relations: pl.DataFrame) -> pl.Series:
         cut=_chars_before_connective("arg2", part=0).fill_null(0),
     )
     before, after = _halves("arg2")
-    arg2 = one_line(pl.concat_str(before, pl.lit(MASK), after, separator=" "))
+    arg2 = _trimmed(one_line(pl.concat_str(before, pl.lit(MASK), after, separator=" ")))
     first = pl.when("arg2_first").then(arg2).otherwise("arg1")
     second = pl.when("arg2_first").then("arg1").otherwise(arg2)
     first = (
@@ -47,7 +47,10 @@ def masked_text(relations: pl.DataFrame) -> pl.Series:
         .then(first.str.replace(_TRAILING, "") + ",")
         .otherwise(first)
     )
-    return parts.select(_capitalised(first) + " " + _with_stop(second)).to_series()
+    halves = parts.select(first=first, second=second)
+    return halves.select(
+        _capitalised(pl.col("first")) + " " + _with_stop(pl.col("second"))
+    ).to_series()
 
 
 def one_line(text: pl.Expr) -> pl.Expr:

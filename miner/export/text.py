@@ -11,8 +11,9 @@ from miner.export.documents import Document, Relation
 # English connectives that run straight on into their clause. The others take a comma.
 _CONJUNCTION = re.compile(
     "after|although|and|as|because|before|but|by|if|in order|or|since|so|so that|that|then"
-    "|though|unless|until|when|whereas|while|with|yet"
+    "|though|unless|until|when|whereas|while|with|yet|.* of|.* to"
 )
+_COORDINATOR = re.compile(r"(?:and|but|or) ", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
 
 
@@ -25,11 +26,11 @@ class Edit(NamedTuple):
 
 
 def write_text(
-    batches: Iterable[list[Document]], tag: bool, function_words: set[str], folder: Folder
+    batches: Iterable[list[Document]], tag: bool, common_words: set[str], folder: Folder
 ) -> None:
     for documents in batches:
         for document in documents:
-            edits = _tags(document) if tag else _connectives(document, function_words)
+            edits = _tags(document) if tag else _connectives(document, common_words)
             text, inserted = _apply(document.text, edits)
             row = {"doc_id": document.doc_id, "text": text, "inserted": inserted}
             folder.append_json(f"{document.split}.jsonl", row)
@@ -50,21 +51,23 @@ def _tags(document: Document) -> list[Edit]:
     return closing + sorted(opening, key=lambda edit: not edit.inserted.endswith(" "))
 
 
-def _connectives(document: Document, function_words: set[str]) -> list[Edit]:
+def _connectives(document: Document, common_words: set[str]) -> list[Edit]:
     text = document.text
     # A capital is kept unless the word is known in lower case: "The" loses it, "Paris" does not.
-    common = (function_words | set(_WORD.findall(text))) - {"i"}
+    known = (common_words | set(_WORD.findall(text))) - {"i"}
     edits: dict[int, Edit] = {}
     for relation in sorted(document.relations, key=lambda relation: relation["confidence"]):
         at, connective = _arg2_start(relation), relation["connective"]
+        if coordinator := _COORDINATOR.match(text, at):
+            at = coordinator.end()  # "and then", not "then and"
         word = _WORD.match(text, at)
         first = word[0] if word else ""
         leads = at < relation["arg1_spans"][0]["start"] and first[:1].isupper()
         recased = ""
         inserted = connective + (" " if _CONJUNCTION.fullmatch(connective) else ", ")
-        if leads or not relation["within_sentence"]:
+        if not coordinator and (leads or not relation["within_sentence"]):
             inserted = inserted[0].upper() + inserted[1:]
-            if first.istitle() and first.lower() in common:
+            if first.istitle() and first.lower() in known:
                 recased = first[0].lower()[0]
         if text[at - 1 : at].isalnum():
             inserted = " " + inserted

@@ -13,7 +13,7 @@ from miner.pipeline import storage
 from miner.report.summary import summarise
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("dom", "csv", "rates", "connectives", "run", "examples", "main")
+_SCRIPTS = ("dom", "csv", "rates", "connectives", "comparison", "run", "examples", "main")
 _SIGNATURE = b'<meta name="generator" content="Discourse Miner">'
 
 

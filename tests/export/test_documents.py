@@ -41,6 +41,13 @@ def test_predicted_connectives_are_written_in(export, mined):
     assert second == {"doc_id": "../a\tb\n", "text": "Nothing links this.", "inserted": []}
 
 
+def test_a_connective_goes_after_a_coordinator(tmp_path, export):
+    link = Link("We ate", "then", "and we left.", "implicit")
+    mined = write_mined(tmp_path, [Doc("a", "We ate and we left.", [link])])
+    (row,) = json_lines(export(mined, "--format", "text", *ALL_TRAIN) / "train.jsonl")
+    assert row["text"] == "We ate and then we left."
+
+
 def test_taking_the_tags_out_gives_the_source_back(export, mined):
     row = json_lines(export(mined, "--format", "text", "--tag", *ALL_TRAIN) / "train.jsonl")[0]
     text = row["text"]

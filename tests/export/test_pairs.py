@@ -46,19 +46,19 @@ def corpus(tmp_path_factory) -> str:
             f"{A}. However, {B}!",
             Link(f"{A}.", "However", f", {B}!", within_sentence=False),
             "The river rose above its banks!",
-            f"The{A[3:]}. <mask> , {B}!",
+            f"The{A[3:]}. <mask>, {B}!",
         ),
         (
             f"{A}. The 🌊 ferry, however, ran every\r\nday.",
             Link(A, "however", "The 🌊 ferry,|, ran every\r\nday.", within_sentence=False),
             "The 🌊 ferry ran every day.",
-            f"The{A[3:]}. The 🌊 ferry, <mask> , ran every day.",
+            f"The{A[3:]}. The 🌊 ferry, <mask>, ran every day.",
         ),
         (
             f'{A}, but mRNA is\tnot made of stone,"',
             Link(A, "but", 'mRNA is\tnot made of stone,"'),
             "mRNA is not made of stone.",
-            f'The{A[3:]} <mask> mRNA is not made of stone,".',
+            f'The{A[3:]} <mask> mRNA is not made of stone".',
         ),
         (
             f"{A}. Élan was never its strong point",

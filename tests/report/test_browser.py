@@ -103,6 +103,14 @@ def test_a_cell_leads_to_its_examples(page):
     ]
 
 
+def test_a_cell_of_the_comparison_draws_its_sense(page):
+    page.click("#profiles button[title^='Contingency.Cause in news']")
+    assert page.input_value("#compared-sense") == "Contingency.Cause"
+    rows = {(r["genre"], r["type"], r["sense"]): r for r in saved(page, "comparison")}
+    shown = page.locator("#comparison .rates tr", has_text="news").locator(".count").inner_text()
+    assert shown == rows["news", "all", "Contingency.Cause"]["relations"]
+
+
 def test_a_phone_does_not_scroll_sideways(page):
     page.set_viewport_size({"width": 340, "height": 700})
     assert page.locator("html").evaluate("html => html.scrollWidth") <= 340

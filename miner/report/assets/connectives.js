@@ -32,8 +32,7 @@ function showConnectives() {
   const head = element("tr", {},
     element("th", { scope: "col" }, "Connective"),
     element("th", { scope: "col", className: "count" }, "Count"),
-    senses.map((sense) => element("th", { scope: "col", className: `sense ${classOf(sense)}`, title: sense },
-      element("span", {}, withoutClass(sense)))));
+    senses.map(senseHeading));
   find("#connectives .body").replaceChildren(
     forms.length
       ? element("table", { className: "matrix" },

@@ -17,7 +17,6 @@ const decimal = (number) => number.toFixed(number >= 10 ? 1 : number >= 0.1 || !
 const total = (rows) => rows.reduce((sum, row) => sum + row.count, 0);
 const atLevel = (sense, level) => sense.split(".").slice(0, level).join(".");
 const classOf = (sense) => CLASSES.find((name) => name === atLevel(sense, 1)) ?? "Other";
-const withoutClass = (sense) => sense.split(".").slice(1).join(" · ") || sense;
 const groupName = (group) => (group === ALL ? "Whole corpus" : data.by.names[group]);
 
 function element(tag, { style, ...properties } = {}, ...children) {
@@ -25,6 +24,13 @@ function element(tag, { style, ...properties } = {}, ...children) {
   for (const [name, value] of Object.entries(style ?? {})) node.style.setProperty(name, value);
   node.append(...children.flat());
   return node;
+}
+
+/** A column heading on its side. The colour of its rule stands for the class. */
+function senseHeading(sense) {
+  const name = sense.split(".").slice(1).join(" · ") || sense;
+  return element("th", { scope: "col", className: `sense ${classOf(sense)}`, title: sense },
+    element("span", {}, name));
 }
 
 function groupBy(rows, keyOf) {

@@ -13,6 +13,7 @@ find("nav").onchange = show;
 showHeadline();
 setUpRates();
 setUpConnectives();
+if (data.by) setUpComparison();
 setUpRun();
 setUpExamples();
 show();

@@ -1,7 +1,8 @@
-// Rates with their intervals: by type and sense, and by group.
+// Rates with their intervals: by type and by sense.
 
-const RATE_COLUMNS = ["relations", "per_1000_words", "low_95", "high_95"];
-const rateCells = (row) => [row.count, row.rate, row.low, row.high];
+const RATE_COLUMNS = ["type", "level", "sense", "relations", "per_1000_words", "low_95", "high_95"];
+const rateCells = (row) =>
+  [row.type || "all", row.level, row.sense || "all", row.count, row.rate, row.low, row.high];
 const corpusRates = data.rates.filter((row) => row.group === ALL);
 
 /** A table of bars. Each row has a rate's fields, a `label`, and a `colour` class. */
@@ -58,37 +59,6 @@ function showRates() {
   find("#rates .body").replaceChildren(rateTable("Type", types), rateTable("Sense", senses));
 }
 
-function showComparison() {
-  const select = find("#compared-sense");
-  offer(select, [[ALL, "All senses"], ...senseRates().map((row) => [row.sense, row.sense])]);
-  const level = select.value === ALL ? 0 : chosenLevel();
-  const rows = data.rates
-    .filter((row) => row.type === chosenType() && row.level === level && row.sense === select.value)
-    .sort((a, b) => b.rate - a.rate)
-    .map((row) => {
-      const { documents, words } = data.groups.find(({ group }) => group === row.group);
-      const size = `${whole(documents)} document${documents === 1 ? "" : "s"}, ${whole(words)} words`;
-      return {
-        ...row,
-        label: [groupName(row.group), element("small", {}, size)],
-        colour: row.group === ALL ? "Other corpus" : level ? classOf(row.sense) : "Plain",
-      };
-    });
-  find("#comparison .body").replaceChildren(rateTable(data.by.title, rows));
-}
-
 function setUpRates() {
-  const cell = (row) => [row.type || "all", row.level, row.sense || "all", ...rateCells(row)];
-  offerCsv("rates", () => [["type", "level", "sense", ...RATE_COLUMNS], ...corpusRates.map(cell)]);
-  find("#comparison").hidden = find("#comparison-link").hidden = !data.by;
-  if (!data.by) return;
-  find("#comparison h2").textContent = `Comparison by ${data.by.title}`;
-  find("#compared-sense").onchange = showComparison;
-  offerCsv("comparison", () => [
-    [data.by.title, "documents", "words", "type", "level", "sense", ...RATE_COLUMNS],
-    ...data.groups.flatMap(({ group, documents, words }) =>
-      data.rates
-        .filter((row) => row.group === group && group !== ALL)
-        .map((row) => [groupName(group), documents, words, ...cell(row)])),
-  ]);
+  offerCsv("rates", () => [RATE_COLUMNS, ...corpusRates.map(rateCells)]);
 }
