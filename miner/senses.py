@@ -1,0 +1,59 @@
+"""The PDTB-3 sense inventory."""
+
+ENTREL = "EntRel"
+
+PDTB3 = (
+    "Comparison.Concession.Arg1-as-denier",
+    "Comparison.Concession.Arg2-as-denier",
+    "Comparison.Contrast",
+    "Comparison.Similarity",
+    "Contingency.Cause.Reason",
+    "Contingency.Cause.Result",
+    "Contingency.Cause.NegResult",
+    "Contingency.Condition.Arg1-as-cond",
+    "Contingency.Condition.Arg2-as-cond",
+    "Contingency.Negative-condition.Arg1-as-negCond",
+    "Contingency.Negative-condition.Arg2-as-negCond",
+    "Contingency.Purpose.Arg1-as-goal",
+    "Contingency.Purpose.Arg2-as-goal",
+    "Expansion.Conjunction",
+    "Expansion.Disjunction",
+    "Expansion.Equivalence",
+    "Expansion.Exception.Arg1-as-excpt",
+    "Expansion.Exception.Arg2-as-excpt",
+    "Expansion.Instantiation.Arg1-as-instance",
+    "Expansion.Instantiation.Arg2-as-instance",
+    "Expansion.Level-of-detail.Arg1-as-detail",
+    "Expansion.Level-of-detail.Arg2-as-detail",
+    "Expansion.Manner.Arg1-as-manner",
+    "Expansion.Manner.Arg2-as-manner",
+    "Expansion.Substitution.Arg1-as-subst",
+    "Expansion.Substitution.Arg2-as-subst",
+    "Temporal.Asynchronous.Precedence",
+    "Temporal.Asynchronous.Succession",
+    "Temporal.Synchronous",
+)
+
+_BY_LOWER_CASE = {sense.lower(): sense for sense in PDTB3}
+# GDTB's own spellings.
+_RESPELLINGS = {"cmparison": "comparison", "-as-except": "-as-excpt"}
+
+
+def at_level(sense: str, level: int) -> str:
+    """The first `level` parts of a sense: Contingency.Cause for level 2."""
+    return ".".join(sense.split(".")[:level])
+
+
+def normalise(label: str) -> str:
+    """A corpus's label in PDTB-3's spelling, with +Belief and +SpeechAct folded away.
+
+    A label from outside the inventory keeps its own spelling.
+    """
+    plain = ".".join(part.split("+")[0] for part in label.strip().split("."))
+    key = plain.lower()
+    for wrong, right in _RESPELLINGS.items():
+        key = key.replace(wrong, right)
+    if key in _BY_LOWER_CASE:
+        return _BY_LOWER_CASE[key]
+    level_two = (at_level(sense, 2) for sense in PDTB3)
+    return next((sense for sense in level_two if sense.lower() == key), plain)

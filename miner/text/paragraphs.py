@@ -1,0 +1,81 @@
+"""Tell the line breaks that end a paragraph from those that only wrap a line."""
+
+import numpy as np
+from numba import njit
+
+from miner.text.tokens import ATTACHED, BLANK_LINE, LINE, LOWER, PUNCTUATION, Tokens
+
+_NARROWEST, _WIDEST = 20, 200  # the line widths that editors and typesetters wrap at
+_PAUSES = tuple(map(ord, ",;-—"))
+
+
+@njit(cache=True)
+def paragraph_starts(tokens: Tokens) -> np.ndarray:
+    """Whether each token starts a paragraph.
+
+    A blank line always ends one. A single line break does too, unless the text is hard-wrapped
+    and the line before it is full.
+    """
+    starts = tokens.gap >= BLANK_LINE
+    for document in range(len(tokens.document_starts) - 1):
+        first, stop = tokens.document_starts[document], tokens.document_starts[document + 1]
+        lines = first + np.flatnonzero(tokens.gap[first:stop] >= LINE)
+        if len(lines) < 2:
+            continue
+        width, slack = _wrap_width(tokens, lines)
+        has_blank_lines = (tokens.gap[lines] == BLANK_LINE).any()
+        for line in range(1, len(lines)):
+            at = lines[line]
+            if tokens.gap[at] != LINE:
+                continue
+            length = tokens.end[at - 1] - tokens.start[lines[line - 1]]
+            with_next_word = length + 1 + _word_length(tokens, at, stop)
+            if width == 0:
+                wraps = length >= 2 * _NARROWEST and _runs_on(tokens, at)
+            elif _runs_on(tokens, at):
+                wraps = True
+            elif has_blank_lines:
+                wraps = with_next_word > 0.7 * width
+            else:
+                wraps = width - slack < with_next_word and length <= 1.5 * width
+            starts[at] = not wraps
+    return starts
+
+
+@njit(cache=True)
+def _runs_on(tokens: Tokens, at: int) -> bool:
+    """Whether a line break before this token falls in mid-sentence."""
+    unfinished = tokens.shape[at - 1] != PUNCTUATION or tokens.initial[at - 1] in _PAUSES
+    return unfinished and tokens.shape[at] == LOWER
+
+
+@njit(cache=True)
+def _word_length(tokens: Tokens, at: int, stop: int) -> int:
+    last = at
+    while last + 1 < stop and tokens.gap[last + 1] == ATTACHED:
+        last += 1
+    return tokens.end[last] - tokens.start[at]
+
+
+@njit(cache=True)
+def _wrap_width(tokens: Tokens, lines: np.ndarray) -> tuple[int, int]:
+    """The width that a text is wrapped at, or 0, and how far short a full line may fall."""
+    lengths = np.empty(len(lines), np.int64)
+    run_on = long_lines = 0
+    shortest_overflow = _WIDEST
+    for line in range(1, len(lines)):
+        at = lines[line]
+        length = tokens.end[at - 1] - tokens.start[lines[line - 1]]
+        if tokens.gap[at] != LINE or length < _NARROWEST:
+            continue
+        long_lines += 1
+        if length <= _WIDEST and _runs_on(tokens, at):
+            lengths[run_on] = length
+            run_on += 1
+            overflow = length + 1 + _word_length(tokens, at, len(tokens.gap))
+            shortest_overflow = min(shortest_overflow, overflow)
+    if run_on == 0 or 4 * run_on < long_lines:
+        return 0, 0
+    width = lengths[:run_on].max()
+    # Text wrapped by a program has no slack; text set in a proportional font has some.
+    return width, min(max(width + 1 - shortest_overflow, 0), width // 4)
