@@ -1,0 +1,72 @@
+"""What the trees hand on: sure connectives, or everything that the encoder should look at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from miner.detector import word_classes
+from miner.detector.features import between
+from miner.detector.lexicon import Anchors, without_overlaps
+from miner.detector.model import Candidates, Detector
+from miner.detector.tagging import Clauses
+from miner.text.segments import Segments
+
+# The encoder hardly ever overturns the trees below these logits.
+_DOUBTFUL_CONNECTIVE, _DOUBTFUL_SITE = -4.0, -3.0
+_ARGUMENT_CHOICES = 6
+_WHOLE_SENTENCES_RIGHT = 0.95  # a starting point that the encoder corrects
+
+
+@dataclass(frozen=True)
+class Proposals:
+    segments: Segments
+    is_coordinator: np.ndarray  # per token
+    candidates: Candidates  # the connectives, then any implicit sites
+    sense_probabilities: np.ndarray  # per connective
+    senses: list[str]
+
+    @property
+    def is_boundary(self) -> np.ndarray:
+        """Per candidate: whether it is a site between two sentences."""
+        anchors, segments = self.candidates.anchors, self.segments
+        opens = segments.sentence_starts[segments.sentence[anchors.start]] == anchors.start
+        return opens & (anchors.entry < 0)
+
+
+def propose(detector: Detector, segments: Segments, for_encoder: bool) -> Proposals:
+    clauses = detector.weights.tagger.tag(segments)
+    anchors, logits = detector.score_connectives(clauses)
+    if for_encoder:
+        rows, choices = logits >= _DOUBTFUL_CONNECTIVE, _ARGUMENT_CHOICES
+    else:
+        rows, choices = without_overlaps(anchors, logits, detector.threshold), 1
+    candidates = detector.with_arguments(clauses, anchors.take(rows), logits[rows], choices)
+    senses = detector.sense_probabilities(clauses, candidates.anchors)
+    if for_encoder:
+        anchors, logits = detector.score_sites(clauses)
+        rows = logits >= _DOUBTFUL_SITE
+        inner = detector.with_arguments(clauses, anchors.take(rows), logits[rows], choices)
+        candidates = candidates.followed_by(inner).followed_by(_sentence_boundaries(clauses))
+    is_coordinator = word_classes.COORDINATOR[clauses.tagged.word_class]
+    return Proposals(segments, is_coordinator, candidates, senses, detector.senses)
+
+
+def _sentence_boundaries(clauses: Clauses) -> Candidates:
+    """The sites between two sentences of a paragraph, with those sentences as arguments.
+
+    Both must read as prose, which keeps out menus, tables, code and most references.
+    """
+    tagged = clauses.tagged
+    edges = tagged.segments.sentence_starts
+    words = between(tagged.word_total, edges[:-1], edges[1:])
+    has_verb = between(tagged.verb_total, edges[:-1], edges[1:]) > 0
+    is_prose = has_verb & (words >= 2) & (2 * words >= np.diff(edges))
+    earlier = np.flatnonzero(
+        (np.diff(tagged.segments.paragraph) == 0) & is_prose[:-1] & is_prose[1:]
+    )
+    ranges = np.zeros((len(earlier), _ARGUMENT_CHOICES, 4), np.int32)
+    ranges[:, 0] = np.column_stack([edges[earlier + step] for step in (0, 1, 1, 2)])
+    probability = np.zeros((len(earlier), _ARGUMENT_CHOICES), np.float32)
+    probability[:, 0] = _WHOLE_SENTENCES_RIGHT
+    anchors = Anchors.at_sites(edges[earlier + 1].astype(np.int64))
+    return Candidates(anchors, np.zeros(len(earlier), np.float32), ranges, probability)

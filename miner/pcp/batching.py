@@ -1,0 +1,71 @@
+"""Group windows of like length under a token budget, and pack each group without padding."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from miner.pcp.windows import Windows
+
+
+class Batch(NamedTuple):
+    pieces: torch.Tensor  # the windows, end to end
+    positions: torch.Tensor  # each piece's place in its window
+    lengths: list[int]  # per window
+    reads: torch.Tensor  # the distinct pieces that are read, ascending
+    read_counts: list[int]  # per window
+    candidates: np.ndarray  # the candidates that this batch answers
+    candidate_reads: torch.Tensor  # per candidate, into `reads`
+    argument_edges: torch.Tensor  # per candidate, into `pieces`
+
+
+class Batcher:
+    def __init__(self, windows: Windows) -> None:
+        self._windows = windows
+        self._lengths = np.diff(windows.edges)
+        self._by_read = np.argsort(windows.reads, kind="stable")
+        self._first_candidate = np.searchsorted(windows.reads[self._by_read], windows.edges)
+        self.useful = np.flatnonzero(np.diff(self._first_candidate))  # windows that are read
+
+    def groups(self, budget: int, order: np.ndarray | None = None) -> list[np.ndarray]:
+        """Lists of windows with at most `budget` pieces each; by default the longest first."""
+        if order is None:
+            order = self.useful[np.argsort(-self._lengths[self.useful], kind="stable")]
+        total = np.append(0, np.cumsum(self._lengths[order]))
+        groups, first = [], 0
+        while first < len(order):
+            stop = max(first + 1, int(np.searchsorted(total, total[first] + budget, "right")) - 1)
+            groups.append(order[first:stop])
+            first = stop
+        return groups
+
+    def pack(self, group: np.ndarray, device: torch.device) -> Batch:
+        windows, lengths = self._windows, self._lengths[group]
+        packed_starts = np.cumsum(lengths) - lengths
+        shift = windows.edges[group] - packed_starts
+        places = np.arange(lengths.sum())
+        counts = self._first_candidate[group + 1] - self._first_candidate[group]
+        skipped = self._first_candidate[group] - (np.cumsum(counts) - counts)
+        candidates = self._by_read[np.arange(counts.sum()) + np.repeat(skipped, counts)]
+        candidate_shift = np.repeat(shift, counts)
+        reads, candidate_reads = np.unique(
+            windows.reads[candidates] - candidate_shift, return_inverse=True
+        )
+
+        def tensor(values: np.ndarray) -> torch.Tensor:
+            host = torch.from_numpy(values.astype(np.int64))
+            # From pinned memory the copy does not wait for the batch before.
+            return (
+                host.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else host
+            )
+
+        return Batch(
+            tensor(windows.pieces[places + np.repeat(shift, lengths)]),
+            tensor(places - np.repeat(packed_starts, lengths)),
+            lengths.tolist(),
+            tensor(reads),
+            np.diff(np.searchsorted(reads, np.append(packed_starts, len(places)))).tolist(),
+            candidates,
+            tensor(candidate_reads),
+            tensor(windows.argument_edges[candidates] - candidate_shift[:, None, None]),
+        )

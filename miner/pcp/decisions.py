@@ -1,0 +1,117 @@
+"""Mix the encoder's view with the trees', and decide which relations are written."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from miner.detector.decisions import choose_senses, explicit_relations
+from miner.detector.forest import sigmoid
+from miner.detector.lexicon import without_overlaps
+from miner.detector.model import Candidates
+from miner.detector.proposals import Proposals
+from miner.pcp.answers import NO_RELATION
+from miner.pcp.config import PcpConfig
+from miner.rows import ENTREL, IMPLICIT, Found
+from miner.senses import ENTREL as ENTREL_SENSE
+
+# F1 peaks where the threshold is half of it.
+_CONNECTIVE_THRESHOLD = -0.2
+_LEAST_IMPLICIT_CONFIDENCE = 0.22
+
+
+class Readings(NamedTuple):
+    """The encoder's logits as arrays, one row per candidate; see miner.pcp.model.Logits."""
+
+    answers: np.ndarray
+    connective: np.ndarray
+    senses: np.ndarray
+    arguments: np.ndarray
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(1, keepdims=True))
+    return weights / weights.sum(1, keepdims=True)
+
+
+def logit(probability: np.ndarray) -> np.ndarray:
+    bounded = probability.clip(1e-6, 1 - 1e-6)
+    return np.log(bounded / (1 - bounded))
+
+
+def mix(weights: tuple[float, ...], terms: list[np.ndarray]) -> np.ndarray:
+    return np.sum([weight * term for weight, term in zip(weights, terms, strict=True)], 0)
+
+
+class Terms:
+    """The logits that each calibration weight multiplies, for every candidate they concern."""
+
+    def __init__(self, proposals: Proposals, readings: Readings, config: PcpConfig) -> None:
+        candidates, count = proposals.candidates, len(proposals.sense_probabilities)
+        trees = candidates.logit
+        self.connective = [trees[:count], readings.connective[:count], np.ones(count)]
+
+        # The two models may know different senses. The trees' list holds.
+        known = {sense: column for column, sense in enumerate(config.explicit_senses)}
+        encoder = np.column_stack([readings.senses[:count], readings.senses[:count].mean(1)])
+        columns = [known.get(sense, -1) for sense in proposals.senses]
+        self.sense = [np.log(proposals.sense_probabilities + 1e-9), encoder[:, columns]]
+
+        choices = logit(candidates.argument_probability)
+        self.arguments = [choices, readings.arguments, np.ones_like(choices)]
+
+        holds = np.array([answer.sense != NO_RELATION for answer in config.answers])
+        answers = readings.answers[count:]
+        self.site = [answers, trees[count:, None] * holds, np.ones_like(answers) * holds]
+
+
+def decide(proposals: Proposals, readings: Readings, config: PcpConfig) -> list[Found]:
+    terms, weights = Terms(proposals, readings, config), config.calibration
+    candidates = _with_best_arguments(proposals.candidates, mix(weights.arguments, terms.arguments))
+
+    logits = mix(weights.connective, terms.connective)
+    connectives = candidates.take(np.arange(len(logits)))._replace(logit=logits)
+    rows = without_overlaps(connectives.anchors, logits, _CONNECTIVE_THRESHOLD)
+    possible = proposals.sense_probabilities > 0
+    senses = softmax(np.where(possible, mix(weights.sense, terms.sense), -np.inf))
+    explicit = explicit_relations(connectives.take(rows), senses[rows], proposals.senses)
+
+    sites = candidates.take(np.arange(len(logits), len(candidates.logit)))
+    is_boundary = proposals.is_boundary[len(logits) :]
+    answers = softmax(
+        np.where(
+            is_boundary[:, None], mix(weights.boundary, terms.site), mix(weights.inner, terms.site)
+        )
+    )
+    sentence = proposals.segments.sentence
+    later = sentence[explicit.ranges[:, 2]]
+    linked = later[sentence[explicit.ranges[:, 0]] == later - 1]
+    is_open = ~(is_boundary & np.isin(sentence[sites.anchors.start], linked))
+    return [explicit, _unmarked_relations(sites.take(is_open), answers[is_open], config)]
+
+
+def _with_best_arguments(candidates: Candidates, logits: np.ndarray) -> Candidates:
+    logits = np.where(candidates.argument_probability > 0, logits, -np.inf)
+    best = np.arange(len(logits)), logits.argmax(1)
+    return candidates._replace(
+        ranges=candidates.ranges[best][:, None], argument_probability=sigmoid(logits[best])[:, None]
+    )
+
+
+def _unmarked_relations(sites: Candidates, answers: np.ndarray, config: PcpConfig) -> Found:
+    senses = [answer.sense for answer in config.answers]
+    holds = np.array(senses) != NO_RELATION
+    answer, sense_right = choose_senses(answers * holds, senses)
+    # With no connective, a relation is its arguments: it is right only if they are.
+    confidence = sense_right * sites.argument_probability[:, 0]
+    kept = (confidence >= _LEAST_IMPLICIT_CONFIDENCE) & (answers[:, holds].sum(1) >= 0.35)
+    sites, answer = sites.take(kept), answer[kept]
+    return Found(
+        np.where(np.array(senses)[answer] == ENTREL_SENSE, ENTREL, IMPLICIT),
+        sites.anchors,
+        sites.ranges[:, 0],
+        pa.array(senses).take(answer),
+        pa.array([item.connective for item in config.answers]).take(answer),
+        confidence[kept],
+        sites.argument_probability[:, 0],
+    )

@@ -1,0 +1,56 @@
+"""Run the model over windows on one device, in the fastest precision that keeps the answers."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from miner.pcp import attention, int8
+from miner.pcp.batching import Batcher
+from miner.pcp.config import PcpConfig
+from miner.pcp.decisions import Readings
+from miner.pcp.model import Logits, PcpModel, load_model
+from miner.pcp.windows import Windows
+
+_CPU_BUDGET, _GPU_BUDGET = 1024, 65536  # pieces a batch: the CPU's caches, the GPU's launch cost
+
+
+class Reader:
+    def __init__(self, model: PcpModel, device: str) -> None:
+        self.device = torch.device(device)
+        self.model = model.to(self.device)
+        is_gpu = self.device.type == "cuda"
+        self.budget = _GPU_BUDGET if is_gpu else _CPU_BUDGET
+        model.encoder.attention = attention.all_at_once if is_gpu else attention.window_by_window
+
+    @classmethod
+    def load(cls, folder: Path, device: str, exact: bool = False) -> "Reader":
+        """fp16 on CUDA and int8 on CPUs that torch has oneDNN for; fp32 if `exact`."""
+        model, input_ranges = load_model(folder, PcpConfig.load(folder))
+        if not exact and device.startswith("cuda"):
+            model.half()
+        elif not exact and int8.AVAILABLE:
+            int8.quantise_encoder(model.encoder, input_ranges)
+        return cls(model, device)
+
+    @torch.inference_mode()
+    def __call__(self, windows: Windows) -> Readings:
+        """`windows` must have at least one candidate."""
+        batcher = Batcher(windows)
+        pending = batcher.groups(self.budget)[::-1]
+        rows: list[np.ndarray] = []
+        results: list[Logits] = []  # left on the device, so that batches queue up without waiting
+        while pending:
+            group = pending.pop()
+            try:
+                batch = batcher.pack(group, self.device)
+                results.append(self.model(batch))
+                rows.append(batch.candidates)
+            except torch.OutOfMemoryError:
+                if len(group) == 1:
+                    raise
+                self.budget //= 2
+                pending = batcher.groups(self.budget, np.concatenate([group, *pending[::-1]]))[::-1]
+        order = np.argsort(np.concatenate(rows))
+        parts = zip(*results, strict=True)
+        return Readings(*(torch.cat(part).float().cpu().numpy()[order] for part in parts))

@@ -1,0 +1,150 @@
+"""Lay running text out in windows of sub-word pieces, with one mask at each site.
+
+Each sentence is encoded once. No window spans two texts.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numba import njit
+from tokenizers import Tokenizer
+
+from miner.detector.model import Candidates
+from miner.text.segments import Segments, join_bytes
+from miner.text.tokens import ATTACHED, running_total
+
+_WINDOW = 288  # pieces; a longer sentence gets a window of its own
+_OVERLAP = 40  # pieces of the sentence before, where a window opens at a site
+_LONGEST_TOKEN, _MOST_PIECES = 40, 8  # the start of a URL or a formula says enough
+_LONGEST_SENTENCE = 440  # pieces; past it, each token keeps only its first piece
+# Curly quotes cost two or three pieces each, and mean the same.
+_PLAIN = str.maketrans("‘’“”", "''\"\"")
+
+
+class Windows(NamedTuple):
+    pieces: np.ndarray  # vocabulary ids, window after window
+    edges: np.ndarray  # each window's first piece, then the number of pieces
+    reads: np.ndarray  # per candidate: the connective's first piece, or the site's mask
+    argument_edges: np.ndarray  # [candidates, choices, 4]: pieces, in the candidate's window
+
+
+class WindowBuilder:
+    def __init__(self, encoder_folder: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(encoder_folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        added = self._tokenizer.get_added_tokens_decoder().items()
+        mask = next(index for index, token in added if "mask" in token.content.lower())
+        opening, closing = self._tokenizer.encode("").ids
+        line_break = self._tokenizer.encode("\n", add_special_tokens=False).ids or [closing]
+        self._specials = (opening, closing, mask, line_break[0])
+
+    def __call__(self, segments: Segments, candidates: Candidates) -> Windows:
+        anchors = candidates.anchors
+        is_site = anchors.entry < 0
+        has_mask = np.zeros(len(segments.sentence), bool)
+        has_mask[anchors.start[is_site]] = True
+        # A sentence is needed if it holds an anchor or the start of its likeliest Arg1.
+        needed = np.zeros(len(segments.document), bool)
+        needed[segments.sentence[anchors.start]] = True
+        needed[segments.sentence[candidates.ranges[:, 0, 0]]] = True
+
+        ids, id_starts, sizes = self._encode(segments)
+        pieces, edges, position = _lay_out(
+            (ids, id_starts, sizes),
+            has_mask,
+            np.flatnonzero(needed),
+            (segments.sentence_starts, segments.paragraph, segments.document),
+            self._specials,
+        )
+        reads = position[anchors.start] - is_site
+        window = np.searchsorted(edges, reads, "right") - 1
+        first, stop = edges[window, None, None], edges[window + 1, None, None]
+        places = position[np.maximum(candidates.ranges - [0, 1, 0, 1], 0)]
+        return Windows(
+            pieces, edges, reads, np.where((places >= first) & (places < stop), places, first)
+        )
+
+    def _encode(self, segments: Segments) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Piece ids, and each token's first index and count in them.
+
+        Each distinct token is encoded once. A token never holds a whole `<mask>` or `</s>`, so
+        text cannot pass for a special piece.
+        """
+        tokens = segments.tokens
+        every = np.arange(len(tokens.word) + 1)
+        distinct = join_bytes(tokens.data, tokens.byte_start, tokens.byte_end, every)
+        distinct = distinct.dictionary_encode()
+        key = 2 * distinct.indices.to_numpy() + (tokens.gap != ATTACHED)
+        is_used = np.bincount(key) > 0
+        used = np.flatnonzero(is_used)
+        words = pc.utf8_slice_codeunits(distinct.dictionary, 0, _LONGEST_TOKEN).take(used // 2)
+        texts = [
+            " " * spaced + word.translate(_PLAIN)
+            for word, spaced in zip(words.to_pylist(), (used % 2).tolist(), strict=True)
+        ]
+        encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        lists = pa.array([item.ids[:_MOST_PIECES] for item in encodings], pa.list_(pa.int32()))
+        offsets, form = lists.offsets.to_numpy(), (np.cumsum(is_used) - 1)[key]
+        sizes = np.diff(offsets)[form]
+        too_long = np.diff(running_total(sizes)[segments.sentence_starts]) > _LONGEST_SENTENCE
+        sizes = np.where(too_long[segments.sentence], np.minimum(sizes, 1), sizes)
+        return lists.values.to_numpy(), offsets[form], sizes
+
+
+@njit(cache=True)
+def _lay_out(
+    encoded: tuple[np.ndarray, np.ndarray, np.ndarray],
+    has_mask: np.ndarray,
+    sentences: np.ndarray,
+    structure: tuple[np.ndarray, np.ndarray, np.ndarray],
+    specials: tuple[int, int, int, int],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pieces, the windows' edges, and each token's first piece (-1 if it is left out)."""
+    ids, id_starts, sizes = encoded
+    sentence_starts, paragraph, document = structure
+    opening, closing, mask, line_break = specials
+    total = np.append(0, np.cumsum(sizes + has_mask))
+    pieces = np.empty(total[-1] + (_OVERLAP + 3) * len(sentences), np.int32)
+    position = np.full(len(sizes), -1, np.int64)
+    edges = [0]
+    count = last_start = 0
+    for index, sentence in enumerate(sentences):
+        first, stop = sentence_starts[sentence], sentence_starts[sentence + 1]
+        previous = sentences[index - 1]
+        used, wanted = count - edges[-1], total[stop] - total[first]
+        opens_paragraph = paragraph[sentence] != paragraph[previous]
+        if opens_paragraph and 2 * used > _WINDOW:  # breaking here needs no overlap
+            paragraph_end = np.searchsorted(paragraph, paragraph[sentence], "right")
+            wanted = total[sentence_starts[paragraph_end]] - total[first]
+        if index == 0 or document[sentence] != document[previous] or used + wanted > _WINDOW:
+            overlap = pieces[max(last_start, count - _OVERLAP) : count]
+            if index > 0:
+                pieces[count] = closing
+                count += 1
+                edges.append(count)
+            pieces[count] = opening
+            count += 1
+            if has_mask[first]:
+                pieces[count : count + len(overlap)] = overlap
+                count += len(overlap)
+        elif opens_paragraph:
+            pieces[count] = line_break
+            count += 1
+        last_start = count + has_mask[first]
+        for token in range(first, stop):
+            if has_mask[token]:
+                pieces[count] = mask
+                count += 1
+            position[token] = count
+            for piece in range(sizes[token]):
+                pieces[count] = ids[id_starts[token] + piece]
+                count += 1
+    if count:
+        pieces[count] = closing
+        count += 1
+        edges.append(count)
+    return pieces[:count], np.array(edges), position

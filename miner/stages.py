@@ -1,0 +1,111 @@
+"""The stages of mining. Each takes a batch and returns a batch; none knows of files or Ray."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from miner.detector.decisions import explicit_relations
+from miner.detector.model import Detector
+from miner.detector.proposals import Proposals, propose
+from miner.pcp.config import PcpConfig
+from miner.pcp.decisions import decide
+from miner.pcp.windows import WindowBuilder, Windows
+from miner.rows import Found, to_table
+from miner.settings import Settings
+from miner.text.screening import in_other_language
+from miner.text.segments import Segments, segment
+from miner.text.tokens import count_words
+
+MAX_DOCUMENT_BYTES = 16 << 20  # five times War and Peace
+
+
+@dataclass(frozen=True)
+class Mined:
+    relations: pa.Table  # `document`, an index into the texts, then schema.RELATION_FIELDS
+    words: np.ndarray  # per text
+    skipped: pa.StringArray  # per text: null, or empty, too_long or other_language
+
+
+@dataclass(frozen=True)
+class Proposed:
+    """What the trees made of a batch."""
+
+    proposals: Proposals
+    windows: Windows | None  # the encoder's input, if there is an encoder
+    words: np.ndarray
+    skipped: pa.StringArray
+
+    def mined(self, found: list[Found], settings: Settings) -> Mined:
+        segments, is_coordinator = self.proposals.segments, self.proposals.is_coordinator
+        table = to_table(segments, is_coordinator, found, settings.min_confidence)
+        return Mined(table, self.words, self.skipped)
+
+
+class TreeStage:
+    """Texts to candidate relations and the encoder's input, on one core."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.detector = Detector.load(settings.detector_folder())
+        self._windows = WindowBuilder(fetch_encoder(settings)) if settings.uses_encoder else None
+
+    def __call__(self, texts: pa.LargeStringArray) -> Proposed:
+        """Texts are valid UTF-8 or null. What is found in one does not depend on the others."""
+        segments, words, skipped = self._read(texts)
+        proposals = propose(self.detector, segments, for_encoder=self._windows is not None)
+        windows = self._windows(segments, proposals.candidates) if self._windows else None
+        return Proposed(proposals, windows, words, skipped)
+
+    def _read(self, texts: pa.LargeStringArray) -> tuple[Segments, np.ndarray, pa.StringArray]:
+        """The texts that are to be mined, with the others blanked; word counts; skip reasons."""
+        language = self.detector.language
+        texts = texts.fill_null("")
+        too_long = pc.binary_length(texts).to_numpy() > MAX_DOCUMENT_BYTES
+        if too_long.any():
+            texts = pc.if_else(too_long, "", texts)
+        segments = segment(texts, language)
+        words = count_words(segments.tokens)
+        foreign = in_other_language(segments.tokens, language)
+        if foreign.any():
+            segments = segment(pc.if_else(foreign, "", texts), language)
+        reason = np.select([too_long, foreign, words == 0], [1, 2, 3])
+        return segments, words, pa.array([None, "too_long", "other_language", "empty"]).take(reason)
+
+
+def finish_explicit(proposed: Proposed, settings: Settings) -> Mined:
+    """The trees' relations as they stand."""
+    proposals = proposed.proposals
+    found = explicit_relations(
+        proposals.candidates, proposals.sense_probabilities, proposals.senses
+    )
+    return proposed.mined([found], settings)
+
+
+class EncoderStage:
+    """Candidate relations to final ones. Batches are formed within each call."""
+
+    def __init__(self, settings: Settings, device: str | None = None, threads: int = 0) -> None:
+        """By default it uses a GPU if there is one, and torch's own number of threads."""
+        import torch
+
+        from miner.pcp.reader import Reader
+
+        if threads:
+            torch.set_num_threads(threads)
+        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        self._settings = settings
+        self._config = PcpConfig.load(settings.model_folder())
+        self.reader = Reader.load(settings.model_folder(), device)
+
+    def __call__(self, proposed: Proposed) -> Mined:
+        if proposed.windows is None or not len(proposed.windows.reads):
+            return finish_explicit(proposed, self._settings)
+        found = decide(proposed.proposals, self.reader(proposed.windows), self._config)
+        return proposed.mined(found, self._settings)
+
+
+def fetch_encoder(settings: Settings) -> Path:
+    """The encoder's folder on this machine, downloaded if need be."""
+    return PcpConfig.load(settings.model_folder()).encoder_folder()
