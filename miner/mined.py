@@ -122,6 +122,11 @@ def sense_at(level: int) -> pl.Expr:
     return pl.col("sense").str.split(".").list.head(level).list.join(".")
 
 
+def detached(rows: pl.DataFrame) -> pl.DataFrame:
+    """A copy to keep across batches. A few filtered strings keep their whole batch in memory."""
+    return pl.DataFrame(rows.to_arrow())
+
+
 def stable_hash(texts: pl.Series) -> pl.Series:
     """64 bits of BLAKE2b. Polars' own hash may change with its version."""
     digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)

@@ -8,6 +8,8 @@ from miner.export.tally import Tally
 _SIDES = (pl.col("sentence1"), pl.col("sentence2"))
 _MIN_LETTER_SHARE = 0.75
 _MARKUP = r"</?[A-Za-z][^<>]*>|<\|[^<>]*\|>|https?://|www\.|\x{FFFD}"
+_STRANDED = r" (?:and|but|or)\.$"
+_JOIN_CHARS = 40  # longer than any connective
 # How many connectives to either side are checked for sharing a relation's arguments.
 _NEIGHBOURS = (-2, -1, 1, 2)
 
@@ -50,8 +52,12 @@ def with_second_connective(relations: pl.DataFrame) -> pl.DataFrame:
 
 
 def keep_sound_pairs(pairs: pl.DataFrame, options: ExportOptions, tally: Tally) -> pl.DataFrame:
-    words = [side.str.count_matches(r"\S*[\p{L}\p{N}]\S*") for side in _SIDES]
-    shorter, longer = pl.min_horizontal(words), pl.max_horizontal(words)
+    """Also adds `key1` and `key2`: each side without case, spacing or punctuation."""
+    words = [side.str.count_matches(r"[\p{L}\p{N}]\S*") for side in _SIDES]
+    pairs = pairs.with_columns(
+        words1=words[0], words2=words[1], key1=_key(_SIDES[0]), key2=_key(_SIDES[1])
+    )
+    shorter, longer = pl.min_horizontal("words1", "words2"), pl.max_horizontal("words1", "words2")
     checks = {
         f"A side under {options.min_words} words": shorter >= options.min_words,
         f"A side over {options.max_words} words": longer <= options.max_words,
@@ -63,7 +69,7 @@ def keep_sound_pairs(pairs: pl.DataFrame, options: ExportOptions, tally: Tally) 
         ),
         "Too few letters": pl.all_horizontal(_mostly_letters(side) for side in _SIDES),
         "Unbalanced brackets or quotes": pl.all_horizontal(_balanced(side) for side in _SIDES),
-        "Both sides the same": fingerprint(_SIDES[0]) != fingerprint(_SIDES[1]),
+        "Both sides the same": pl.col("key1") != pl.col("key2"),
         "A connective left in the pair": ~pl.col("second_connective") & ~_repeats_connective(),
     }
     for reason, condition in checks.items():
@@ -71,9 +77,8 @@ def keep_sound_pairs(pairs: pl.DataFrame, options: ExportOptions, tally: Tally) 
     return pairs
 
 
-def fingerprint(text: pl.Expr) -> pl.Expr:
-    """The text without case, spacing or punctuation."""
-    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[^\p{L}\p{M}\p{N}]", "")
+def _key(text: pl.Expr) -> pl.Expr:
+    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[^\p{L}\p{M}\p{N}]+", "")
 
 
 def _edge(spans: str, edge: str) -> pl.Expr:
@@ -81,8 +86,8 @@ def _edge(spans: str, edge: str) -> pl.Expr:
 
 
 def _mostly_letters(side: pl.Expr) -> pl.Expr:
-    letters = side.str.count_matches(r"[\p{L}\p{M}]")
-    return letters >= _MIN_LETTER_SHARE * side.str.count_matches(r"\S")
+    visible = side.str.len_chars() - side.str.count_matches(" ", literal=True)
+    return side.str.count_matches(r"[^\p{L}\p{M} ]") <= (1 - _MIN_LETTER_SHARE) * visible
 
 
 def _balanced(side: pl.Expr) -> pl.Expr:
@@ -97,13 +102,13 @@ def _balanced(side: pl.Expr) -> pl.Expr:
 
 
 def _repeats_connective() -> pl.Expr:
-    """The connective's own words still stand where the two sides meet."""
+    """The connective's own words, or a stranded coordinator, stand where the sides meet."""
 
     def words(text: pl.Expr) -> pl.Expr:
         return (" " + text.str.to_lowercase() + " ").str.replace_all(r"\W+", " ")
 
     connective = words(pl.col("connective"))
-    at_the_join = words(_SIDES[1]).str.starts_with(connective) | words(_SIDES[0]).str.ends_with(
-        connective
-    )
-    return (pl.col("connective") != "") & at_the_join
+    at_the_join = words(_SIDES[1].str.head(_JOIN_CHARS)).str.starts_with(connective) | words(
+        _SIDES[0].str.tail(_JOIN_CHARS)
+    ).str.ends_with(connective)
+    return (connective != " ") & at_the_join | _SIDES[0].str.contains(_STRANDED)

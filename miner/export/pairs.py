@@ -13,7 +13,7 @@ from pathlib import Path
 import polars as pl
 import pyarrow as pa
 
-from miner.export.filters import fingerprint, keep_sound_pairs, with_second_connective
+from miner.export.filters import keep_sound_pairs, with_second_connective
 from miner.export.options import ExportOptions
 from miner.export.overlap import EvaluationSets
 from miner.export.selection import SPLITS, select, with_split
@@ -54,11 +54,11 @@ def _candidates(
     if excluded is not None:
         overlap = excluded.overlap(pairs["sentence1"]) | excluded.overlap(pairs["sentence2"])
         pairs = tally.keep(pairs, ~overlap, "Overlaps an evaluation set")
-    key = fingerprint(pl.col("sentence1")) + " " + fingerprint(pl.col("sentence2"))
+    key = pairs["key1"] + " " + pairs["key2"]
     return (
         with_split(pairs, options)
         .with_columns(connective=one_line(pl.col("connective")).str.to_lowercase())
-        .with_columns(label=_label(options.label), hash=stable_hash(pairs.select(key).to_series()))
+        .with_columns(label=_label(options.label), hash=stable_hash(key))
         .select(*_COLUMNS, "hash", pl.col("^(sentence1|sentence2|text)$"))
     )
 

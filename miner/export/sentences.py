@@ -1,5 +1,7 @@
 """Turns a relation's arguments into two sentences that do not show where the connective was."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 MASK = "<mask>"
@@ -37,9 +39,10 @@ def masked_text(relations: pl.DataFrame) -> pl.Series:
         cut=_chars_before_connective("arg2", part=0).fill_null(0),
     )
     before, after = _halves("arg2")
-    arg2 = _trimmed(one_line(pl.concat_str(before, pl.lit(MASK), after, separator=" ")))
-    first = pl.when("arg2_first").then(arg2).otherwise("arg1")
-    second = pl.when("arg2_first").then("arg1").otherwise(arg2)
+    masked = one_line(pl.concat_str(before, pl.lit(MASK), after, separator=" "))
+    parts = parts.with_columns(arg2=masked)
+    first = pl.when("arg2_first").then("arg2").otherwise("arg1")
+    second = pl.when("arg2_first").then("arg1").otherwise("arg2")
     first = (
         pl.when(~pl.col("within_sentence"))
         .then(_with_stop(first))
@@ -47,10 +50,8 @@ def masked_text(relations: pl.DataFrame) -> pl.Series:
         .then(first.str.replace(_TRAILING, "") + ",")
         .otherwise(first)
     )
-    halves = parts.select(first=first, second=second)
-    return halves.select(
-        _capitalised(pl.col("first")) + " " + _with_stop(pl.col("second"))
-    ).to_series()
+    text = parts.select(text=first + " " + second)
+    return _apply(text, _without_lone_quote, _trimmed, _capitalised, _with_stop)
 
 
 def one_line(text: pl.Expr) -> pl.Expr:
@@ -59,13 +60,17 @@ def one_line(text: pl.Expr) -> pl.Expr:
 
 
 def _as_sentence(relations: pl.DataFrame, argument: str) -> pl.Series:
-    # One select a step: each step uses its input several times.
     parts = relations.select(argument, cut=_chars_before_connective(argument, part=-1).fill_null(0))
     before, after = _halves(argument)
     # "The plan, however, failed" loses both commas.
     joined = before.str.replace(_TRAILING, "") + " " + after.str.replace(r"^[\s,]+", "")
     text = parts.select(text=pl.when(pl.col("cut") > 0).then(joined).otherwise(argument))
-    for step in (one_line, _trimmed, _without_lone_quote, _trimmed, _capitalised, _with_stop):
+    return _apply(text, one_line, _trimmed, _without_lone_quote, _trimmed, _capitalised, _with_stop)
+
+
+def _apply(text: pl.DataFrame, *steps: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
+    # One select a step, since a step may use its input several times.
+    for step in steps:
         text = text.select(text=step(pl.col("text")))
     return text.to_series()
 
@@ -96,9 +101,9 @@ def _trimmed(text: pl.Expr) -> pl.Expr:
 
 
 def _without_lone_quote(text: pl.Expr) -> pl.Expr:
-    """A clause cut from a quotation keeps one of its marks, at its edge."""
+    """A clause cut from a quotation keeps one of its marks, mostly at its edge."""
     lone = text.str.count_matches('["“”«»]') == 1
-    bare = text.str.replace('^["“«]', "").str.replace('["”»]([.!?]*)$', "$1")
+    bare = text.str.replace('^["“«]', "").str.replace(r'["”»]([.!?]*)( |$)', "$1$2")
     return pl.when(lone).then(bare).otherwise(text)
 
 

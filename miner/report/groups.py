@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from miner.errors import MinerError
-from miner.mined import MinedRun
+from miner.mined import MinedRun, detached
 
 MAX_GROUPS = 20
 # A column such as a URL has a value for each document; only the largest stay in the running.
@@ -59,7 +59,7 @@ def _largest_values(mined: MinedRun, column: str) -> list[str | None]:
         kind = documents.schema[column]
         if kind.is_nested() or kind in (pl.Binary, pl.Duration):
             raise MinerError(f"Column {column} holds {kind}. Pass --by a column of plain values.")
-        sizes = (
+        sizes = detached(
             pl.concat([sizes, documents.select(_as_text(column).alias("value"), "words")])
             .group_by("value")
             .sum()

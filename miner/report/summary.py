@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from miner.mined import Batch, MinedRun
+from miner.mined import Batch, MinedRun, detached
 from miner.pipeline import storage
 from miner.report import examples, rates
 from miner.report.groups import Grouping, choose_grouping
@@ -29,9 +29,9 @@ def summarise(mined: MinedRun, by: str | None, example_count: int) -> dict[str, 
         batch = _labelled(batch, grouping)
         for name, sums in _sums(batch, grouping).items():
             both = pl.concat([totals.get(name, sums.clear()), sums])
-            totals[name] = both.group_by(_KEYS[name]).sum().sort(_KEYS[name])
+            totals[name] = detached(both.group_by(_KEYS[name]).sum().sort(_KEYS[name]))
         if example_count:
-            sample = examples.sample(sample, batch.relations, example_count)
+            sample = detached(examples.sample(sample, batch.relations, example_count))
 
     figures = rates.rates(totals["groups"], totals["cells"])
     return {

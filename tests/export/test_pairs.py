@@ -58,7 +58,7 @@ def corpus(tmp_path_factory) -> str:
             f'{A}, but mRNA is\tnot made of stone,"',
             Link(A, "but", 'mRNA is\tnot made of stone,"'),
             "mRNA is not made of stone.",
-            f'The{A[3:]} <mask> mRNA is not made of stone".',
+            f"The{A[3:]} <mask> mRNA is not made of stone.",
         ),
         (
             f"{A}. Élan was never its strong point",
@@ -88,8 +88,9 @@ def test_each_filter_counts_what_it_removed(tmp_path, export):
         "A connective left in the pair": "because of this it rose above its banks",
     }
     docs = [pair_doc(reason, A, "because", second) for reason, second in seconds.items()]
-    folder = export(write_mined(tmp_path, [*docs, pair_doc("good", A, "because", B)]))
-    assert removed(folder) == dict.fromkeys(seconds, 1)
+    docs += [pair_doc("stranded", f"{A} and", "then", B), pair_doc("good", A, "&", B)]
+    folder = export(write_mined(tmp_path, docs))
+    assert removed(folder) == dict.fromkeys(seconds, 1) | {"A connective left in the pair": 2}
     assert read_pairs(folder)["doc_id"].to_list() == ["good"]
 
 

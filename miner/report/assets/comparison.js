@@ -31,7 +31,7 @@ function groupProfiles(rates, groups) {
         showComparison();
         find("#comparison").scrollIntoView();
       },
-    }, rate.toFixed(1)));
+    }, rate.toFixed(usual < 1 ? 2 : 1)));
   };
   const line = (group) => element("tr", { className: group === ALL ? "corpus" : "" },
     element("th", { scope: "row" }, groupName(group)), overall.map((row) => cell(group, row)));
