@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from miner.detector.word_classes import NAMES
+from miner.training.corpus import NO_CLASS
 
 
 class Row(NamedTuple):
@@ -46,7 +47,7 @@ _BY_SYMBOL = {
 
 def word_class(row: Row, sentence: dict[str, Row]) -> int:
     """`sentence` maps word numbers to their rows."""
-    return NAMES.index(_name(row, sentence))
+    return NO_CLASS if row.upos == "_" else NAMES.index(_name(row, sentence))
 
 
 def _name(row: Row, sentence: dict[str, Row]) -> str:

@@ -1,0 +1,1 @@
+"""One reader for each way that publishers lay out a discourse corpus."""
