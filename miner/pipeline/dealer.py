@@ -12,14 +12,12 @@ from miner.errors import MinerError
 from miner.pipeline import nodes
 from miner.pipeline.attempts import Attempts, Crash, attempts
 from miner.pipeline.backlog import Backlog
-from miner.pipeline.pool import Actor, Pool
+from miner.pipeline.pool import Actor, Pool, describe
 from miner.pipeline.sizing import PoolSize
-from miner.pipeline.storage import first_line
 from miner.pipeline.tasks import Outcome, Task
 from miner.pipeline.workers import UnreadableInput
 
 _RESIZE_SECONDS = 1.0
-_FAILED_STARTS = 10
 
 # A unit and how it ended: mined, or given up for this run with a message.
 Ending = tuple[Task, Outcome | str]
@@ -48,7 +46,6 @@ class Dealer:
         self._retries: deque[Errand] = deque()
         self._proposed: deque[Errand] = deque()
         self._under_way = 0
-        self._failed_starts = 0
 
     @property
     def workers(self) -> int:
@@ -124,9 +121,13 @@ class Dealer:
         try:
             result = ray.get(call)
         except exceptions.RayError as error:
-            return self._recover(error, pool, actor, errand, oldest)
+            cause = error.cause if isinstance(error, exceptions.RayTaskError) else error
+            if errand:
+                return self._recover(cause, pool, actor, errand, oldest)
+            pool.failed_to_start(actor, cause)
+            return None
         if errand is None:
-            actor.node, self._failed_starts = result, 0
+            pool.started(actor, result)
         elif result is None:
             self._proposed.append(errand)
         else:
@@ -134,29 +135,19 @@ class Dealer:
         return None
 
     def _recover(
-        self, error: Exception, pool: Pool, actor: Actor, errand: Errand | None, oldest: bool
+        self, error: BaseException, pool: Pool, actor: Actor, errand: Errand, oldest: bool
     ) -> Ending | None:
-        raised = isinstance(error, exceptions.RayTaskError)
-        cause = error.cause if isinstance(error, exceptions.RayTaskError) else error
-        if errand and isinstance(cause, UnreadableInput):
-            return errand.task, str(cause)
-        if isinstance(cause, MinerError):
-            raise cause from None
-        if errand and isinstance(cause, exceptions.ObjectLostError):
-            self._retries.append(errand)
-            return None
-
-        # After an unforeseen exception, as after a CUDA error, a process may be beyond use.
-        self._dismiss(pool, actor)
-        crash = Crash(f"{type(cause).__name__}: {first_line(cause)}")
-        if errand is None or actor.node is None:
-            self._failed_starts += 1
-            if self._failed_starts >= _FAILED_STARTS + pool.size.actors * (not raised):
-                raise MinerError(f"Workers keep failing as they start, with {crash.cause}.")
-        elif raised or (oldest and nodes.is_alive(actor.node)):
-            return self._advance(errand, crash)
-        else:
-            self._retries.append(errand)
+        if isinstance(error, UnreadableInput):
+            return errand.task, str(error)
+        if isinstance(error, MinerError):
+            raise error from None
+        if not isinstance(error, exceptions.ObjectLostError):
+            # After an unforeseen exception, as after a CUDA error, a process may be beyond use.
+            self._dismiss(pool, actor)
+            died = isinstance(error, exceptions.RayError)
+            if not died or (oldest and nodes.is_alive(actor.node)):
+                return self._advance(errand, Crash(describe(error)))
+        self._retries.append(errand)
         return None
 
     def _dismiss(self, pool: Pool, actor: Actor) -> None:

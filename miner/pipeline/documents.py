@@ -1,12 +1,14 @@
 """Reading a unit's documents into one shape, whatever the format and types of its files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from miner.pipeline import storage
 from miner.pipeline.columns import Columns, output_name, partition_values, plain_type
 from miner.pipeline.counts import Counts
 from miner.pipeline.files import BadFile, InputFile
@@ -25,62 +27,71 @@ class Documents:
     counts: Counts
 
 
+class _Reading(NamedTuple):
+    """A `reader` that met corruption is in no known state, and is None."""
+
+    file: InputFile
+    blocks: list[Block]
+    problem: str | None
+    reader: Reader | None
+
+
 class DocumentReader:
     """Holds the last file open, since the next unit usually goes on where this one stops."""
 
     def __init__(self, columns: Columns, kept: dict[str, pa.DataType]) -> None:
         self._columns = columns
         self._kept = kept
-        self._open: tuple[InputFile, Reader] | None = None
+        self._open: dict[InputFile, Reader | None] = {}
 
     def read(self, unit: Unit, files: Mapping[str, InputFile]) -> Documents:
         """A corrupt file gives its rows up to the damage, and is named in the counts."""
+        remote = len(unit) > 1 and not storage.is_local(unit[0].source)
+        readings = storage.map_requests(lambda p: self._read(p, files[p.source]), unit, remote)
+        self._open = {last.file: last.reader for last in readings[-1:]}
         counts = Counts()
-        blocks: list[tuple[str, Block]] = []
-        for piece in unit:
-            blocks += [(piece.source, b) for b in self._blocks(piece, files[piece.source], counts)]
+        for reading in readings:
+            if reading.problem:
+                _report(counts, reading.file.source, reading.problem)
+        blocks = [(reading.file.source, block) for reading in readings for block in reading.blocks]
+        return self._joined(blocks, counts)
 
+    def _read(self, piece: Piece, file: InputFile) -> _Reading:
+        blocks: list[Block] = []
+        try:
+            with decoding():
+                if (reader := self._open.pop(file, None)) is None:
+                    file.check_unchanged()
+                    reader = open_reader(file, self._columns, self._kept)
+                blocks.extend(reader.read(piece.start, piece.stop))
+        except BadFile as error:
+            return _Reading(file, blocks, str(error), None)
+        return _Reading(file, blocks, next((b.problem for b in blocks if b.problem), None), reader)
+
+    def _joined(self, blocks: list[tuple[str, Block]], counts: Counts) -> Documents:
         def gather(name: str, type: pa.DataType) -> pa.Array:
             parts = [_values(source, block, name, type, counts) for source, block in blocks]
             return pa.chunked_array(parts, type).combine_chunks()
 
-        texts, counts.repaired = to_text(gather(self._columns.text, pa.large_binary()))
+        def gather_strings(name: str) -> pa.StringArray:
+            return to_text(gather(name, pa.large_binary()))[0].cast(pa.string())
+
         lengths = np.array([len(block.rows) for _, block in blocks], np.int64)
         sources = pa.array([source for source, _ in blocks], pa.string())
         sources = sources.take(np.repeat(np.arange(len(blocks)), lengths))
         rows = pa.array(np.concatenate([np.empty(0, np.int64), *(b.rows for _, b in blocks)]))
-        ids = to_text(gather(self._columns.id_or_default, pa.large_binary()))[0].cast(pa.string())
+        ids = gather_strings(self._columns.id_or_default)
         if ids.null_count:
             ids = pc.coalesce(ids, pc.binary_join_element_wise(sources, rows.cast("string"), "#"))
         labels = {"doc_id": ids, "source": sources, "row": rows}
         for name, type in self._kept.items():
             is_text = type == pa.string()
-            values = to_text(gather(name, pa.large_binary()))[0] if is_text else gather(name, type)
-            labels[output_name(name)] = values.cast(type)
-        flags = [
-            np.zeros(len(b.rows), bool) if b.malformed is None else b.malformed for _, b in blocks
-        ]
-        return Documents(
-            texts, pa.table(labels), np.concatenate([np.empty(0, bool), *flags]), counts
-        )
+            labels[output_name(name)] = gather_strings(name) if is_text else gather(name, type)
 
-    def _blocks(self, piece: Piece, file: InputFile, counts: Counts) -> Iterator[Block]:
-        # A reader that raised is in no known state, so it is put back only at the end.
-        previous, self._open = self._open, None
-        try:
-            with decoding():
-                if previous and previous[0] == file:
-                    reader = previous[1]
-                else:
-                    file.check_unchanged()
-                    reader = open_reader(file, self._columns, self._kept)
-                for block in reader.read(piece.start, piece.stop):
-                    if block.problem:
-                        _report(counts, file.source, block.problem)
-                    yield block
-            self._open = (file, reader)
-        except BadFile as error:
-            _report(counts, file.source, str(error))
+        texts, counts.repaired = to_text(gather(self._columns.text, pa.large_binary()))
+        flags = [np.broadcast_to(block.malformed, len(block.rows)) for _, block in blocks]
+        malformed = np.concatenate([np.empty(0, bool), *flags])
+        return Documents(texts, pa.table(labels), malformed, counts)
 
 
 def to_text(values: pa.LargeBinaryArray) -> tuple[pa.LargeStringArray, int]:
@@ -98,8 +109,9 @@ def _values(source: str, block: Block, name: str, type: pa.DataType, counts: Cou
     """A column as `type`, where large_binary stands for text that has yet to be validated."""
     values = block.columns.get(name)
     if values is None or values.null_count == len(values):
-        value = partition_values(source).get(name)
-        values = pa.repeat(pa.scalar(value, pa.string() if value else pa.null()), len(block.rows))
+        if (value := partition_values(source).get(name)) is None:
+            return pa.nulls(len(block.rows), type)
+        values = pa.repeat(value, len(block.rows))
     if type == pa.large_binary() and plain_type(values.type) not in (pa.string(), pa.binary()):
         values = _spelled(values)
     try:

@@ -38,7 +38,7 @@ def run(
     preparation = prepare(request, OutputFolder(output_url(output)), overwrite)
     report = Report(preparation.record)
     if preparation.is_finished:
-        _close(preparation.open_ledger(False, None))
+        close(preparation.open_ledger(False, None))
         return report
     with hire(request) as crew:
         ledger = preparation.open_ledger(crew.encoder_on_cpu, unit_bytes)
@@ -53,21 +53,27 @@ def run(
                 _check_plan_stands(ledger)
                 ledger.save("failed" if failed else "interrupted")
             raise
-        _close(ledger)
+        close(ledger)
     return report
 
 
-def _mine(crew: Crew, ledger: Ledger, report: Report, began: float) -> None:
-    plan, record, request = ledger.plan, ledger.record, crew.request
-    destination = Destination(ledger.folder.url, plan.tag, ledger.folder.plan_url(plan.version))
-    dealer = crew.dealer(
-        Assignment(request.settings, record.models, request.columns, plan.kept, destination)
-    )
+def assign(request: Request, ledger: Ledger) -> tuple[Assignment, list[Task]]:
+    """What the actors must know, and the units that are left."""
+    plan, folder = ledger.plan, ledger.folder
+    destination = Destination(folder.url, plan.tag, folder.plan_url(plan.version))
     tasks = [
         Task(number, unit, {piece.source: plan.files[piece.source] for piece in unit})
         for number, unit in plan.units.items()
         if number not in ledger.finished
     ]
+    models = ledger.record.models
+    return Assignment(request.settings, models, request.columns, plan.kept, destination), tasks
+
+
+def _mine(crew: Crew, ledger: Ledger, report: Report, began: float) -> None:
+    plan, record = ledger.plan, ledger.record
+    assignment, tasks = assign(crew.request, ledger)
+    dealer = crew.dealer(assignment)
     if ledger.finished:
         say(f"Resuming: {len(ledger.finished):,} of {len(plan.units):,} units are finished.")
     total = sum(map(size_of, plan.units.values()))
@@ -105,7 +111,8 @@ def _check_plan_stands(ledger: Ledger) -> None:
         raise MinerError(f"Another run has taken over {folder.name}, so this one has stopped.")
 
 
-def _close(ledger: Ledger) -> None:
+def close(ledger: Ledger) -> None:
+    """Judge the run by the files that are there, and save the verdict."""
     _check_plan_stands(ledger)
     ledger.folder.sweep(ledger.plan, temporary_files=True)
     ledger.catch_up()

@@ -14,13 +14,16 @@ from miner.pipeline.output import PLAN_FOLDER
 
 # A folder is read in the first of these forms that it holds. Plain .json comes late because it is
 # mostly metadata; Hive and Impala write Parquet with no suffix.
-_FORMS = (
-    ("parquet", re.compile(r"\.(parquet|parq|pq)$", re.I)),
-    ("jsonl", re.compile(r"\.((jsonl|ndjson)(\.gz|\.zstd?)?|json(\.gz|\.zstd?))$", re.I)),
-    ("txt", re.compile(r"\.txt$", re.I)),
-    ("jsonl", re.compile(r"\.json$", re.I)),
-    ("parquet", re.compile(r"(^|/)[^./]+$")),
-)
+_FORMS = [
+    (format, re.compile(ending + r"(::.*)?$", re.I))  # A chained URL goes on after the name.
+    for format, ending in (
+        ("parquet", r"\.(parquet|parq|pq)"),
+        ("jsonl", r"\.((jsonl|ndjson)(\.gz|\.zstd?)?|json(\.gz|\.zstd?))"),
+        ("txt", r"\.txt"),
+        ("jsonl", r"\.json"),
+        ("parquet", r"(^|/)[^./]+"),
+    )
+]
 _PAPERWORK = re.compile(r"(^|/)(readme|licen[sc]e)(\.\w+)?$", re.I)
 # Hive partition folders such as `_day=1` are data.
 _HIDDEN = re.compile(r"(^|/)(\.|_[^/=]*(/|$))")
@@ -81,28 +84,21 @@ def _files_of(url: str, output: str | None, notes: list[str]) -> list[Found]:
 
 def _without_side_files(entries: dict[str, Any], url: str, output: str | None) -> list[str]:
     marker = f"/{PLAN_FOLDER}/"
-    outputs = tuple({path.partition(marker)[0] + "/" for path in entries if marker in path})
+    outputs = {path.partition(marker)[0] + "/" for path in entries if marker in path}
+    if output and not f"{url}/".startswith(f"{output}/"):
+        outputs.add(f"{output}/")
     # What the user typed may lie in a hidden folder, such as ~/.cache.
-    root = min(len(os.path.commonprefix([url + "/", path])) for path in entries)
-    typed = (url + "/").rfind("/", 0, root) + 1
-    return [
-        path
-        for path in entries
-        if not _HIDDEN.search(path[typed:])
-        and not path.startswith(outputs)
-        and not (output and _lies_in(path, output) and not _lies_in(url + "/", output))
-    ]
-
-
-def _lies_in(path: str, folder: str) -> bool:
-    if storage.is_local(path) and storage.is_local(folder):
-        path, folder = os.path.realpath(path) + "/", os.path.realpath(folder)
-    return path.startswith(folder + "/")
+    typed = os.path.commonprefix([url + "/", *entries]).rfind("/") + 1
+    mined = tuple(outputs)
+    return [p for p in entries if not _HIDDEN.search(p[typed:]) and not p.startswith(mined)]
 
 
 def _local_entries(url: str) -> dict[str, Any]:
     # A name such as a[1].parquet is a glob only if no file has that name.
     matches = [url] if os.path.lexists(url) else sorted(glob.glob(url, recursive=True))
+    # A glob does not match the plans that mark earlier outputs, so look for those too.
+    plans = {os.path.join(os.path.dirname(match), PLAN_FOLDER) for match in matches}
+    matches += filter(os.path.isdir, plans)
     seen: set[str] = set()
     return dict.fromkeys(path for match in matches for path in _walk(match, seen))
 

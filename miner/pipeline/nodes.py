@@ -28,7 +28,7 @@ def machines() -> list[Machines]:
     return max(live, possible, key=_capacity)
 
 
-def is_alive(node_id: str) -> bool:
+def is_alive(node_id: str | None) -> bool:
     return any(node["NodeID"] == node_id for node in _live_nodes())
 
 

@@ -4,11 +4,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import ray
+from ray.exceptions import RayError
 
+from miner.errors import MinerError
+from miner.pipeline.progress import say
 from miner.pipeline.sizing import PoolSize
+from miner.pipeline.storage import first_line
 
 # A large autoscaling cluster grows in steps, each of which at most doubles it.
 _FIRST_STEP = 256
+_FAILED_STARTS = 6
 
 
 @dataclass(eq=False)
@@ -32,6 +37,8 @@ class Pool:
         self._arguments = arguments
         self.size = PoolSize(0)
         self.actors: list[Actor] = []
+        self._failed_starts = 0
+        self._warnings: set[str] = set()
 
     @property
     def running(self) -> int:
@@ -54,6 +61,27 @@ class Pool:
         self.actors += added
         return added
 
+    def started(self, actor: Actor, node: str) -> None:
+        actor.node, self._failed_starts = node, 0
+
+    def failed_to_start(self, actor: Actor, error: BaseException) -> None:
+        """One broken node does not stop a run that has others."""
+        self.dismiss(actor)
+        self._failed_starts += 1
+        # Every actor may be killed once by chance, but an exception will only come again.
+        allowed = _FAILED_STARTS + self.size.actors * isinstance(error, RayError)
+        if isinstance(error, MinerError):
+            message = str(error)
+        elif self._failed_starts >= allowed:
+            message = f"Workers keep failing as they start, with {describe(error)}."
+        else:
+            return
+        if not self.running:
+            raise MinerError(message)
+        if message not in self._warnings:
+            self._warnings.add(message)
+            say(f"Going on with fewer workers. {message}")
+
     def openings(self) -> list[Actor]:
         """A running actor for each call that it has room for, the idle ones first."""
         return [
@@ -70,6 +98,10 @@ class Pool:
     def close(self) -> None:
         for actor in list(self.actors):
             self.dismiss(actor)
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {first_line(error)}"
 
 
 def _start(worker: Any) -> str:

@@ -47,7 +47,11 @@ class RunRecord:
 
     def to_json(self) -> str:
         encoded = {"counts": vars(self.counts), "inputs": [file.to_json() for file in self.inputs]}
-        return json.dumps(vars(self) | encoded, indent=1)
+        # One line a field: with `indent`, a long list of inputs takes many times as long.
+        lines = [
+            f' "{name}": {json.dumps(value)}' for name, value in (vars(self) | encoded).items()
+        ]
+        return "{\n" + ",\n".join(lines) + "\n}"
 
     def save(self, output: str) -> None:
         storage.write_atomically(f"{output}/{RECORD_FILE}", self.to_json().encode())

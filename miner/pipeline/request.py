@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import dataclass, field, replace
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,7 @@ class Request:
         return options | models | release
 
 
+@cache
 def versions() -> dict[str, str]:
     """An uploaded working folder runs without being installed, and then has no version."""
     found = {name: next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES}

@@ -39,21 +39,24 @@ def is_local(url: str) -> bool:
     return "://" not in url
 
 
-def redact(text: str, url: str) -> str:
-    """`text` without the password or signature that `url` carries."""
+def public(url: str) -> str:
+    """The URL without its password or signature."""
+    return url if is_local(url) else _redacted(url, url)
+
+
+def first_line(error: BaseException, url: str = "") -> str:
+    """An error as a short clause, free of the credentials in `url` or in any URL it quotes."""
+    text = str(getattr(error, "strerror", None) or error).strip() or type(error).__name__
+    # An HTTP error quotes its URL re-encoded, where the signature is no longer as it was typed.
+    text = re.sub(r"(https?://[^\s?]*)\?\S*", r"\1", _redacted(text, url))
+    return "".join(filter(str.isprintable, text.partition("\n")[0])).rstrip(". ")[:300]
+
+
+def _redacted(text: str, url: str) -> str:
     for pattern in _SECRETS:
         for secret in pattern.findall(url):
             text = text.replace(secret, "")
     return text
-
-
-def public(url: str) -> str:
-    return redact(url, url)
-
-
-def first_line(error: BaseException) -> str:
-    text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
-    return "".join(filter(str.isprintable, str(text).splitlines()[0])).rstrip(". ")[:300]
 
 
 def locate(url: str) -> tuple[fsspec.AbstractFileSystem, str]:
@@ -84,14 +87,8 @@ def retrying(verb: str, url: str, action: Callable[[], T]) -> T:
 
 
 def _failure(verb: str, url: str, error: Exception) -> StorageError:
-    missing = isinstance(error, FileNotFoundError)
-    cause = "no such file" if missing else first_line(Exception(redact(_text(error), url)))
+    cause = "no such file" if isinstance(error, FileNotFoundError) else first_line(error, url)
     return StorageError(f"Cannot {verb} {public(url)}: {cause}.")
-
-
-def _text(error: Exception) -> str:
-    # An HTTP error prints its URL re-encoded, where `redact` would not find the signature.
-    return re.sub(r"(https?://[^\s?]*)\?\S*", r"\1", getattr(error, "strerror", None) or str(error))
 
 
 def map_requests(function: Callable[[T], U], items: Iterable[T], remote: bool) -> list[U]:
@@ -106,6 +103,8 @@ def map_requests(function: Callable[[T], U], items: Iterable[T], remote: bool) -
 
 
 def read_bytes(url: str) -> bytes:
+    if is_local(url):  # fsspec takes several times as long over a tiny file.
+        return retrying("read", url, Path(url).read_bytes)
     fs, path = locate(url)
     return retrying("read", url, lambda: fs.cat_file(path))
 

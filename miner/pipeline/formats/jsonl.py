@@ -5,6 +5,7 @@ document's row is its line number from 0.
 """
 
 import itertools
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,7 +19,7 @@ from miner.pipeline.formats.layout import Block, Extent, Survey
 _READ_BYTES = 1 << 20
 _SAMPLE_READS = 4
 _SAMPLE_LINES = 1000
-_CODECS = {"gz": "gzip", "zst": "zstd", "zstd": "zstd"}
+_CODECS = {"gzip": re.compile(r"\.gz(::|$)", re.I), "zstd": re.compile(r"\.zstd?(::|$)", re.I)}
 
 
 class Reader:
@@ -28,7 +29,7 @@ class Reader:
         self._file = file
         self._columns = columns
         self._types = dict.fromkeys(columns.wanted, pa.string()) | kept
-        self._codec = _CODECS.get(file.source.rpartition(".")[2].lower())
+        self._codec = next((c for c, suffix in _CODECS.items() if suffix.search(file.source)), None)
         self._rewind()
 
     def survey(self, thorough: bool, limit: int | None) -> Survey:
@@ -36,7 +37,7 @@ class Reader:
         self._fill()
         lines = self._lines.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
         records = [record for line in lines if (record := json_values.parse(line)) is not None]
-        if self._lines.strip() and not records:
+        if (head := self._lines.lstrip()) and (not records or head.startswith(b"[")):
             raise BadFile("it is not JSON Lines, with one object on each line")
         texts = (json_values.lookup(record, self._columns.text) for record in records)
         text_bytes = sum(len(json_values.encode(text) or b"") for text in texts)

@@ -35,5 +35,5 @@ class Block:
 
     rows: np.ndarray
     columns: dict[str, pa.Array]
-    malformed: np.ndarray | None = None
+    malformed: np.ndarray | bool = False
     problem: str | None = None
