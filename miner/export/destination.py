@@ -32,7 +32,7 @@ class Folder:
     def create(self, name: str) -> IO[bytes]:
         self.entries.add(name.partition("/")[0])
         path = f"{self._path}/{name}"
-        if isinstance(self._fs, LocalFileSystem):
+        if _has_folders(self._fs):  # on S3 it would create a mistyped bucket
             self._fs.makedirs(posixpath.dirname(path), exist_ok=True)
         return self._fs.open(path, "wb")
 
@@ -63,7 +63,8 @@ def staged_folder(url: str, overwrite: bool) -> Iterator[Folder]:
         path = os.path.realpath(path)
         if os.path.ismount(path) or path == os.getcwd():
             raise MinerError(f"{url} cannot be replaced while in use. Name a new folder inside it.")
-    parent, name = posixpath.split(path.rstrip("/"))
+    path = path.rstrip("/")
+    parent, name = posixpath.split(path)
     if not parent:
         raise MinerError(f"{storage.public(url)} is a whole bucket. Name a folder inside it.")
     _check_replaceable(url, overwrite)
@@ -76,7 +77,7 @@ def staged_folder(url: str, overwrite: bool) -> Iterator[Folder]:
         _check_replaceable(url, overwrite)  # an export can take hours
         _swap(fs, staging, path)
     except OSError as error:
-        cause = storage.redact(storage.first_line(error), url)
+        cause = storage.first_line(error, url)
         raise MinerError(f"Cannot write {storage.public(url)}: {cause}.") from error
     finally:
         if fs.exists(staging):
@@ -98,10 +99,25 @@ def _check_replaceable(url: str, overwrite: bool) -> None:
 
 def _swap(fs: fsspec.AbstractFileSystem, staging: str, path: str) -> None:
     if not fs.exists(path):
-        fs.mv(staging, path, recursive=True)
+        _move(fs, staging, path)
         return
     # The earlier export is deleted only once the new one is in its place.
-    earlier = staging + "-earlier"
-    fs.mv(path, earlier, recursive=True)
-    fs.mv(staging, path, recursive=True)
+    earlier = ".earlier-".join(staging.rsplit(".partial-", 1))
+    _move(fs, path, earlier)
+    _move(fs, staging, path)
     fs.rm(earlier, recursive=True)
+
+
+def _move(fs: fsspec.AbstractFileSystem, source: str, target: str) -> None:
+    if _has_folders(fs):
+        fs.mv(source, target, recursive=True)
+        return
+    # A recursive `mv` would try to copy the subfolders, which are not objects.
+    files = fs.find(source)
+    storage.map_requests(lambda f: fs.cp_file(f, target + f.removeprefix(source)), files, True)
+    storage.map_requests(fs.rm_file, files, True)
+
+
+def _has_folders(fs: fsspec.AbstractFileSystem) -> bool:
+    """The drivers of object stores are the asynchronous ones."""
+    return not fs.async_impl

@@ -89,7 +89,7 @@ def _run_facts(mined: MinedRun) -> dict[str, Any]:
     record = mined.record
     return {
         # Reports get passed around, so the folder's name stands for its path.
-        "name": posixpath.basename(storage.public(mined.url).rstrip("./")),
+        "name": posixpath.basename(posixpath.abspath(storage.public(mined.url))),
         "partial": mined.is_partial,
         "started": record.started,
         "files": len(record.inputs),

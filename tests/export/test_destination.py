@@ -1,12 +1,13 @@
-import uuid
 from pathlib import Path
 
-import fsspec
 import pytest
+from moto.server import DomainDispatcherApplication, create_backend_app
+from s3fs import S3FileSystem
 
 from miner.cli.main import main
 from miner.export import job
 from tests.export.mined_folder import Doc, random_docs, write_mined
+from tests.pipeline.servers import serving
 
 
 @pytest.fixture(scope="module")
@@ -50,16 +51,28 @@ def test_a_failure_leaves_the_earlier_export_alone(tmp_path, export, refusal, mi
     assert contents(tmp_path) == before
 
 
-def test_both_ends_may_be_urls(tmp_path, export, mined):
-    root = f"memory://{uuid.uuid4().hex}"
-    remote = write_mined(tmp_path / "input", random_docs(20), url=f"{root}/mined")
+@pytest.fixture
+def store(monkeypatch):
+    with serving(DomainDispatcherApplication(create_backend_app)) as endpoint:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", "tests")
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "made-up")
+        S3FileSystem.clear_instance_cache()
+        yield S3FileSystem()
+        S3FileSystem.clear_instance_cache()
+
+
+def test_both_ends_may_be_on_s3(tmp_path, export, mined, store):
+    store.mkdir("exports")
+    remote = write_mined(tmp_path / "input", random_docs(20), url="s3://exports/mined")
     for options in (["--format", "conll16"], ["--format", "dissent", "--overwrite"]):
-        assert main(["export", remote, "-o", f"{root}/out", *options]) == 0
-    store = fsspec.filesystem("memory")
-    stored = {Path(path).name: data for path, data in store.cat(store.find(f"{root}/out")).items()}
+        assert main(["export", remote, "-o", "s3://exports/out", *options]) == 0
+    assert main(["report", remote, "-o", "s3://exports/report.html"]) == 0
+    store.invalidate_cache()
+    stored = {Path(path).name: store.cat_file(path) for path in store.find("exports/out")}
     local = contents(export(mined, "--format", "dissent"))
     assert stored == {path.name: data for path, data in local.items()}
-    assert sorted(Path(path).name for path in store.ls(root, detail=False)) == ["mined", "out"]
+    assert sorted(store.ls("exports")) == ["exports/mined", "exports/out", "exports/report.html"]
 
 
 @pytest.mark.parametrize(

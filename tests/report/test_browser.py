@@ -74,7 +74,7 @@ def test_mined_text_stays_text(page):
     ]
     assert MARKUP in page.inner_text("#comparison")
     assert page.locator("img").count() == 0
-    assert page.title() == "Discourse relations in mined"
+    assert page.title() == "Discourse relations in “mined”"
     (row,) = saved(page, "examples")
     assert (row["doc_id"], row["arg1"]) == ("'@" + MARKUP, "'" + FORMULA)
     assert row["arg2"] == f"It was {MARKUP}"

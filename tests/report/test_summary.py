@@ -23,7 +23,9 @@ def simulated_rates(counts: np.ndarray, words: np.ndarray) -> pl.DataFrame:
     """Each row of the arrays is a group of documents."""
     documents = pl.DataFrame(
         {"words": words.ravel(), "group": np.repeat(np.arange(len(words)), words.shape[1])}
-    ).select("words", pl.col("group").cast(pl.String), row=pl.row_index(), source=pl.lit("s"))
+    ).select(
+        "words", pl.col("group").cast(pl.String), row=pl.int_range(pl.len()), source=pl.lit("s")
+    )
     relations = documents[np.repeat(np.arange(counts.size), counts.ravel())].with_columns(
         type=pl.lit("explicit"), sense=pl.lit("Comparison.Contrast")
     )

@@ -4,7 +4,7 @@ const corpus = data.groups.find(({ group }) => group === ALL) ?? { documents: 0,
 const MEASURES = new Map([["confidence", "relation"], ["argument_confidence", "arguments"]]);
 
 function showHeadline() {
-  document.title = find("h1").textContent = `Discourse relations in ${data.run.name}`;
+  document.title = find("h1").textContent = `Discourse relations in “${data.run.name}”`;
   find("#partial").hidden = !data.run.partial;
   const relations = total(data.connectives);
   const written = data.connectives.filter((row) => row.type === "explicit");
