@@ -1,6 +1,7 @@
 """The options that decide which relations come out, and the model folders they name."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from miner.errors import MinerError
 BUNDLED = Path(__file__).parent / "models"
 DETECTOR_CONFIG = "detector.json"
 PCP_CONFIG = "pcp.json"
+MODEL_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,32 @@ class Settings:
             raise MinerError(f"relations is {self.relations!r}. Choose 'all' or 'explicit'.")
         if not 0 <= self.min_confidence <= 1:
             raise MinerError(f"The minimum confidence is {self.min_confidence}. Use 0 to 1.")
-        self.fingerprints()
+        if self.detector is not None:
+            self._check_language("detector", self.detector_folder() / DETECTOR_CONFIG, "")
+        self.detector_folder()
+        if self.uses_encoder:
+            remedy = ", or use --relations explicit, which needs no PCP model"
+            self._check_language("PCP model", self.model_folder() / PCP_CONFIG, remedy)
+
+    def _check_language(self, role: str, path: Path, remedy: str) -> None:
+        try:
+            config = json.loads(path.read_bytes())
+            version, language = config["format_version"], config["language"]
+        except (ValueError, KeyError, TypeError):
+            raise MinerError(f"{path} is damaged. Copy or train the model again.") from None
+        if version != MODEL_FORMAT:
+            raise MinerError(
+                f"{path} has format {version}, and this release reads {MODEL_FORMAT}. "
+                "Upgrade discourse-miner."
+            )
+        if not any(path.parent.glob("*.safetensors")):
+            raise MinerError(f"{path.parent} has no weights. Copy the whole model folder.")
+        code = language if isinstance(language, str) else language["code"]
+        if code != self.language:
+            raise MinerError(
+                f"The {role} {path.parent.name!r} is for language {code!r}, not {self.language!r}. "
+                f"Pass --language {code} or a {role} for {self.language!r}{remedy}."
+            )
 
     def fingerprints(self) -> dict[str, str]:
         """A content hash for each model in use, under "detector" and "model"."""

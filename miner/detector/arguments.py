@@ -7,7 +7,9 @@ the range when rows are written.
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
+from miner.detector import word_classes as wc
 from miner.detector.features import Window, between
 from miner.detector.forest import Features, Forest, sigmoid
 from miner.detector.lexicon import Anchors
@@ -31,7 +33,7 @@ class Options(NamedTuple):
 
 def arg2_options(clauses: Clauses, anchors: Anchors) -> Options:
     window, cuts = Window(clauses, anchors.start), clauses.cuts
-    here = np.searchsorted(cuts, anchors.start)
+    here = clauses.cut_total[anchors.start]
     # An adverb may stand inside its clause; a word that opens a clause also opens Arg2.
     inside = (clauses.score[anchors.start] < _SURE_CUT) & (anchors.entry >= 0)
     earlier = [np.where(inside, _cut(cuts, here - back), -1) for back in (1, 2)]
@@ -41,7 +43,7 @@ def arg2_options(clauses: Clauses, anchors: Anchors) -> Options:
         np.where(earlier[1] > window.first, window.first, -1),
         np.where(anchors.second_start > anchors.end, anchors.second_start, -1),
     ]
-    after = np.searchsorted(cuts, np.maximum(anchors.end, anchors.start + 1))
+    after = clauses.cut_total[np.maximum(anchors.end, anchors.start + 1)]
     ends = [_inside(_cut(cuts, after + ahead), window) for ahead in range(4)] + [window.stop]
     options = _options([(np.where(s >= window.first, s, -1), e) for s in starts for e in ends])
     return options.take(_own_words(clauses, anchors.take(options.owner), options) > 0)
@@ -50,7 +52,7 @@ def arg2_options(clauses: Clauses, anchors: Anchors) -> Options:
 def arg1_options(clauses: Clauses, anchors: Anchors, arg2: Options) -> Options:
     """One anchor per row of `arg2`."""
     window, cuts, segments = Window(clauses, arg2.start), clauses.cuts, clauses.tagged.segments
-    behind, ahead = np.searchsorted(cuts, arg2.start), np.searchsorted(cuts, arg2.end, "right")
+    behind, ahead = clauses.cut_total[arg2.start], clauses.cut_total[arg2.end + 1]
     earlier = [_inside(_cut(cuts, behind - back), window) for back in range(1, 5)]
     later = [_inside(_cut(cuts, ahead + step), window) for step in range(3)]
     is_embedded = (arg2.start > window.first) & (arg2.end < window.stop)
@@ -118,10 +120,19 @@ def anchor_features(clauses: Clauses, anchors: Anchors, kind: np.ndarray) -> Fea
     )
 
 
+def _first_verb(clauses: Clauses, options: Options) -> np.ndarray:
+    """The class of a range's first verb, or of the next one after it."""
+    own = clauses.tagged.word_class[options.start]
+    return np.where(wc.VERB[own], own, clauses.tagged.next_verb_class[options.start])
+
+
 def range_features(clauses: Clauses, options: Options) -> Features:
     tagged, start, end = clauses.tagged, options.start, options.end
     window = Window(clauses, start)
-    first_verb = np.minimum(start + tagged.verb_after[start], end - 1)
+    second, last = (
+        clauses.cuts[clauses.cut_total[start + 1]],
+        clauses.cuts[clauses.cut_total[end] - 1],
+    )
     return Features(
         numbers={
             "tokens": end - start,
@@ -134,6 +145,9 @@ def range_features(clauses: Clauses, options: Options) -> Features:
             "finite": between(tagged.finite_total, start, end),
             "finite_before": between(tagged.finite_total, window.first, start),
             "finite_left": between(tagged.finite_total, end, window.stop),
+            "from_last_cut": end - last,
+            "last_cut_score": clauses.score[last],
+            "next_cut_score": clauses.score[second],
             "breaks": between(tagged.break_total, start, end - 1),
             "end_to_finite": window.read(tagged.finite_after, end, 255),
         },
@@ -141,8 +155,9 @@ def range_features(clauses: Clauses, options: Options) -> Features:
             "layout": options.layout,
             "first_class": tagged.word_class[start],
             "first_word": tagged.rank[start],
-            "first_verb": tagged.word_class[first_verb],
+            "first_verb": _first_verb(clauses, options),
             "class_before": window.word_class(start - 1),
+            "second_clause": window.word_class(second),
             "last_class": tagged.word_class[end - 1],
             "class_after": window.word_class(end),
             "word_after": window.word(end),
@@ -179,19 +194,39 @@ def arg1_features(clauses: Clauses, arg2: Options, shared: Features, options: Op
         categories={"arg2_followed_by": window.word_class(arg2.end)},
     )
     paragraph = segments.paragraph[segments.sentence[options.start]]
+    tagged, words, start2 = clauses.tagged, segments.tokens.word, arg2.start[options.owner]
+    opening2 = np.minimum(
+        start2 + wc.COORDINATOR[tagged.word_class[start2]], arg2.end[options.owner] - 1
+    )
     relative = {
         "paragraphs_back": segments.paragraph[window.sentence][options.owner] - paragraph,
-        "gap": arg2.start[options.owner] - options.end,
+        "gap": start2 - options.end,
+        "same_first_verb": _first_verb(clauses, options)
+        == _first_verb(clauses, arg2)[options.owner],
+        "same_opening": tagged.word_class[options.start] == tagged.word_class[opening2],
+        "same_first_word": words[options.start] == words[opening2],
+        "length_ratio": 32
+        * (options.end - options.start)
+        // (arg2.end - arg2.start)[options.owner],
+        "cut_against_arg2": 128
+        + (clauses.score[options.start] // 2).astype(int)
+        - clauses.score[start2] // 2,
     }
     context = (shared.take(arg2.owner) | given).take(options.owner)
     return context | range_features(clauses, options) | Features(relative)
 
 
+@njit(cache=True)
 def best_per_owner(owner: np.ndarray, score: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
-    """The rows of each owner's `count` highest scores, best first, and their ranks."""
-    order = np.lexsort((-score, owner))
-    rank = np.arange(len(owner)) - np.searchsorted(owner, owner)
-    return order[rank < count], rank[rank < count]
+    """The rows of each owner's `count` highest scores, and their ranks from 0."""
+    rank = np.zeros(len(owner), np.int64)
+    for row in range(len(owner)):
+        rival = row + 1
+        while rival < len(owner) and owner[rival] == owner[row]:
+            rank[row if score[rival] > score[row] else rival] += 1
+            rival += 1
+    rows = np.flatnonzero(rank < count)
+    return rows, rank[rows]
 
 
 class ArgumentModel(NamedTuple):

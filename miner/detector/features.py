@@ -32,7 +32,7 @@ class Window:
 
 
 def between(total: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    return total[end] - total[start]
+    return total.take(end) - total.take(start)
 
 
 def context_features(clauses: Clauses, anchors: Anchors) -> Features:
@@ -41,8 +41,8 @@ def context_features(clauses: Clauses, anchors: Anchors) -> Features:
     window = Window(clauses, start)
     last = np.maximum(end - 1, start)
     cuts = clauses.cuts
-    next_cut = cuts[np.searchsorted(cuts, last, "right")]
-    last_cut = np.maximum(cuts[np.maximum(np.searchsorted(cuts, start) - 1, 0)], window.first)
+    next_cut = cuts[clauses.cut_total[last + 1]]
+    last_cut = np.maximum(cuts[np.maximum(clauses.cut_total[start] - 1, 0)], window.first)
     before, after = window.word_class(start - 1), window.word_class(last + 1)
     return Features(
         numbers={
@@ -84,6 +84,11 @@ def context_features(clauses: Clauses, anchors: Anchors) -> Features:
             "clause_opener": tagged.word_class[last_cut],
         },
     )
+
+
+def is_doubtful(occurrences: np.ndarray, lexical: np.ndarray) -> np.ndarray:
+    """The linear model alone rules out the plain cases of common words such as `in` and `for`."""
+    return (lexical > -4) | (occurrences < 100)
 
 
 def connective_features(

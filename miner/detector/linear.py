@@ -27,8 +27,9 @@ class Context:
         self.table = np.zeros((count + _REACH * (sentences + 1), len(ATTRIBUTES)), np.uint32)
 
     def fill(self, **attributes: np.ndarray) -> None:
-        for name, values in attributes.items():
-            _scatter(self.table, self.rows, ATTRIBUTES.index(name), values.astype(np.uint32))
+        columns = np.array([ATTRIBUTES.index(name) for name in attributes])
+        values = tuple(column.astype(np.uint32, copy=False) for column in attributes.values())
+        _scatter(self.table, self.rows, columns, values)
 
     def slots(self, templates: np.ndarray, tokens: np.ndarray, size: int) -> np.ndarray:
         """For each token and template, a row in a weight table of `size`, a power of two."""
@@ -47,12 +48,11 @@ def parse_templates(text: str) -> np.ndarray:
 
 class Linear(NamedTuple):
     templates: np.ndarray
-    weights: np.ndarray  # int8 [slots, outputs]
+    weights: np.ndarray  # int8 [slots, outputs]; one output, or a multiple of eight
 
     def logits(self, context: Context, tokens: np.ndarray) -> np.ndarray:
         """One row per token; a model with one output gives a flat array."""
-        logits = np.concatenate(list(self._blocks(context, tokens))) * np.float32(WEIGHT_STEP)
-        return logits[:, 0] if logits.shape[1] == 1 else logits
+        return np.concatenate(list(self._blocks(context, tokens))) * np.float32(WEIGHT_STEP)
 
     def best(self, context: Context, tokens: np.ndarray) -> np.ndarray:
         """The index of each token's highest output."""
@@ -62,13 +62,22 @@ class Linear(NamedTuple):
     def _blocks(self, context: Context, tokens: np.ndarray) -> Iterator[np.ndarray]:
         for first in range(0, len(tokens) or 1, _BLOCK):
             slots = context.slots(self.templates, tokens[first : first + _BLOCK], len(self.weights))
-            yield _sum_rows(self.weights, slots)
+            if self.weights.shape[1] == 1:
+                yield _sum_values(self.weights[:, 0], slots)
+            else:
+                yield _sum_rows(self.weights.view(np.uint64), slots)
 
 
 @njit(cache=True)
-def _scatter(table: np.ndarray, rows: np.ndarray, column: int, values: np.ndarray) -> None:
-    for token in range(len(rows)):
-        table[np.uint64(rows[token]), column] = values[token]
+def _scatter(
+    table: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: tuple[np.ndarray, ...]
+) -> None:
+    for first in range(0, len(rows), 512):  # a stretch of the table that the L1 cache holds
+        places = rows[first : first + 512]
+        for index, column in enumerate(columns):
+            source = values[index][first:]
+            for token in range(len(places)):
+                table[np.uint64(places[token]), np.uint64(column)] = source[token]
 
 
 @njit(cache=True)
@@ -89,15 +98,32 @@ def _slots(table: np.ndarray, rows: np.ndarray, templates: np.ndarray, bits: int
 
 
 @njit(cache=True)
-def _sum_rows(weights: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    outputs = weights.shape[1]
-    sums = np.zeros((len(slots), outputs), np.int16)
+def _sum_values(weights: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    sums = np.empty(len(slots), np.int32)
     for token in range(len(slots)):
-        total = sums[token]
-        for slot in slots[token]:
-            if outputs == 1:
-                total[0] += weights[slot, 0]
-            else:
-                for output in range(outputs):
-                    total[output] += weights[slot, output]
+        total = 0
+        for template in range(slots.shape[1]):
+            total += weights[slots[token, template]]
+        sums[token] = total
+    return sums
+
+
+@njit(cache=True)
+def _sum_rows(packed: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """Add eight int8 weights at a time, as the even and the odd bytes of a 64-bit word."""
+    u = np.uint64
+    to_unsigned, even_bytes = u(0x8080808080808080), u(0x00FF00FF00FF00FF)
+    sums = np.empty((len(slots), 8 * packed.shape[1]), np.int32)
+    excess = 128 * slots.shape[1]
+    for token in range(len(slots)):
+        for word in range(packed.shape[1]):
+            even = odd = u(0)
+            for template in range(slots.shape[1]):
+                eight = packed[slots[token, template], word] ^ to_unsigned
+                even += eight & even_bytes
+                odd += eight >> u(8) & even_bytes
+            for lane in range(4):
+                at = u(8 * word + 2 * lane)
+                sums[token, at] = np.int64(even >> u(16 * lane) & u(0xFFFF)) - excess
+                sums[token, at + u(1)] = np.int64(odd >> u(16 * lane) & u(0xFFFF)) - excess
     return sums

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save
 from miner.detector.arguments import ArgumentModel
 from miner.detector.features import (
     connective_features,
+    is_doubtful,
     sense_features,
     site_anchors,
     site_features,
@@ -19,10 +20,9 @@ from miner.detector.forest import Forest, sigmoid
 from miner.detector.lexicon import Anchors, Lexicon
 from miner.detector.linear import Linear
 from miner.detector.tagging import Clauses, Tagger
-from miner.settings import DETECTOR_CONFIG
+from miner.settings import DETECTOR_CONFIG, MODEL_FORMAT
 from miner.text.language import Language
 
-FORMAT_VERSION = 1
 _WEIGHTS = "detector.safetensors"
 
 
@@ -67,15 +67,18 @@ class Detector:
     weights: Weights
 
     def score_connectives(self, clauses: Clauses) -> tuple[Anchors, np.ndarray]:
-        """Every occurrence of a known connective, and the logit that it is used as one."""
+        """Possible connectives, and the logit that each is used as one."""
         weights, context = self.weights, clauses.tagged.context
         anchors = weights.lexicon.match(clauses.tagged.segments)
+        lexical = weights.connective_words.logits(context, anchors.start)
+        doubtful = is_doubtful(weights.lexicon.occurrences[anchors.entry], lexical)
+        anchors = anchors.take(doubtful)
         features = connective_features(
             clauses,
             anchors,
             weights.lexicon.evidence(anchors),
             weights.link_words.logits(context, anchors.start),
-            weights.connective_words.logits(context, anchors.start),
+            lexical[doubtful],
         )
         return anchors, weights.connectives.logits(features)
 
@@ -108,7 +111,7 @@ class Detector:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _WEIGHTS).write_bytes(save(_flatten(self.weights, "")))
         config = {
-            "format_version": FORMAT_VERSION,
+            "format_version": MODEL_FORMAT,
             "language": asdict(self.language),
             "senses": self.senses,
             "threshold": self.threshold,

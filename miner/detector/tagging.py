@@ -33,6 +33,7 @@ class Vocabulary(NamedTuple):
     keys: np.ndarray  # uint32
     usual: np.ndarray  # uint16: a code for the word's two commonest classes
     rank: np.ndarray  # uint8: from 1 for the commonest words, else 0
+    only_class: np.ndarray  # uint8: the class of a word that hardly ever has another, else OUTSIDE
 
     def slots(self, words: np.ndarray) -> np.ndarray:
         return _probe(self.keys, words)
@@ -51,20 +52,20 @@ def _probe(keys: np.ndarray, words: np.ndarray) -> np.ndarray:
 
 
 def lexical_context(segments: Segments, vocabulary: Vocabulary) -> tuple[Context, np.ndarray]:
-    """The attributes that need no tagging, and each word's frequency rank."""
+    """The attributes that need no tagging, and each token's slot in the vocabulary."""
     tokens = segments.tokens
     slots = vocabulary.slots(tokens.word)
     context = Context(segments)
     context.fill(
         word=vocabulary.keys[slots] | 1,
         usual=vocabulary.usual[slots] + 1,
-        form=1 + tokens.shape + 8 * (tokens.gap == ATTACHED) + 16 * (tokens.flags & 3),
+        form=1 + tokens.shape + np.uint8(8) * (tokens.gap == ATTACHED) + 16 * (tokens.flags & 3),
         suffix2=tokens.suffix & 0xFFFF,
         suffix3=tokens.suffix & 0xFFFFFF,
         suffix4=tokens.suffix,
         initial=tokens.initial,
     )
-    return context, vocabulary.rank[slots]
+    return context, slots
 
 
 class Tagged:
@@ -80,26 +81,23 @@ class Tagged:
         self.segments, self.context = segments, context
         self.rank, self.word_class = rank, word_class
         edges = segments.sentence_starts
-        is_verb, is_finite = wc.VERB[word_class], wc.FINITE[word_class]
+        is_verb, is_finite = wc.VERB.take(word_class), wc.FINITE.take(word_class)
         self.verb_before, self.verb_after = _distances(is_verb, edges)
         self.finite_before, self.finite_after = _distances(is_finite, edges)
-        self.pause_before, self.pause_after = _distances(wc.PAUSE[word_class], edges)
+        self.pause_before, self.pause_after = _distances(wc.PAUSE.take(word_class), edges)
         self.verb_total, self.finite_total = running_total(is_verb), running_total(is_finite)
         self.word_total = running_total(segments.tokens.shape != PUNCTUATION)
-        self.break_total = running_total(wc.BREAK[word_class])
+        self.break_total = running_total(wc.BREAK.take(word_class))
 
-        every = np.arange(len(word_class), dtype=np.int32)
-        next_verb = np.where(self.verb_after < 255, every + self.verb_after, every)
-        last_verb = np.where(self.verb_before < 255, every - self.verb_before, every)
-        self.next_verb_class = np.where(next_verb > every, word_class[next_verb], wc.OUTSIDE)
-        self.last_verb_class = np.where(last_verb < every, word_class[last_verb], wc.OUTSIDE)
+        self.next_verb_class = _reach(word_class, self.verb_after, 1, wc.OUTSIDE)
+        self.last_verb_class = _reach(word_class, self.verb_before, -1, wc.OUTSIDE)
         context.fill(
             **{"class": word_class + 1},
             verb_before=self.last_verb_class,
-            verb_after=self.next_verb_class + 64 * (self.verb_after < self.pause_after),
+            verb_after=self.next_verb_class + np.uint8(64) * (self.verb_after < self.pause_after),
             ahead=_stretch(self.verb_after, self.finite_after, self.pause_after),
             behind=_stretch(self.verb_before, self.finite_before, self.pause_before),
-            next_verb_word=segments.tokens.word[next_verb],
+            next_verb_word=_reach(segments.tokens.word, self.verb_after, 1, 0),
         )
 
 
@@ -108,7 +106,18 @@ _DISTANCE_BAND = np.searchsorted([1, 2, 4, 8, 254], np.arange(256)).astype(np.ui
 
 def _stretch(verb: np.ndarray, finite: np.ndarray, pause: np.ndarray) -> np.ndarray:
     """A code for what lies on one side of a token, up to the nearest punctuation."""
-    return 1 + (verb < pause) + 2 * (finite < pause) + 4 * _DISTANCE_BAND[finite]
+    return 4 * _DISTANCE_BAND.take(finite) + 1 + (verb < pause) + np.uint8(2) * (finite < pause)
+
+
+@njit(cache=True)
+def _reach(values: np.ndarray, distance: np.ndarray, direction: int, absent: int) -> np.ndarray:
+    """Per token, the value that far away."""
+    reached = np.empty_like(values)
+    for token in range(len(values)):
+        is_there = distance[token] < 255
+        value = values[np.uint64(token + direction * distance[token] * is_there)]
+        reached[token] = value if is_there else absent
+    return reached
 
 
 @njit(cache=True)
@@ -132,14 +141,23 @@ class Clauses:
     tagged: Tagged
     score: np.ndarray  # uint8 per token and one past the end; 255 at a sentence start
     cuts: np.ndarray  # the likely places, ascending; they include every sentence edge
+    cut_total: np.ndarray  # their running total
     sure_total: np.ndarray  # running total of the places that are more likely than not
 
     @classmethod
-    def from_logits(cls, tagged: Tagged, logits: np.ndarray) -> "Clauses":
-        score = np.append(to_byte(logits), np.uint8(255))
+    def from_logits(cls, tagged: Tagged, tokens: np.ndarray, logits: np.ndarray) -> "Clauses":
+        """No clause starts at other tokens than these, unless a sentence does."""
+        score = np.zeros(len(tagged.word_class) + 1, np.uint8)
+        score[tokens] = to_byte(logits)
         score[tagged.segments.sentence_starts] = 255
-        cuts = np.flatnonzero(score >= to_byte(np.array(_CUT_LOGIT)))
-        return cls(tagged, score, cuts, running_total(score >= 128))
+        is_cut = score >= to_byte(np.array(_CUT_LOGIT))
+        return cls(
+            tagged,
+            score,
+            np.flatnonzero(is_cut),
+            running_total(is_cut),
+            running_total(score >= 128),
+        )
 
 
 def to_byte(logits: np.ndarray) -> np.ndarray:
@@ -151,9 +169,19 @@ class Tagger(NamedTuple):
     vocabulary: Vocabulary
     classes: Linear
     clauses: Linear
+    may_cut: np.ndarray  # bool per pair of neighbouring classes: whether a clause ever starts there
 
     def tag(self, segments: Segments) -> Clauses:
-        context, rank = lexical_context(segments, self.vocabulary)
-        every = np.arange(len(rank))
-        tagged = Tagged(segments, context, rank, self.classes.best(context, every))
-        return Clauses.from_logits(tagged, self.clauses.logits(context, every))
+        """The models run only where a table leaves doubt, which is at under half the tokens."""
+        context, slots = lexical_context(segments, self.vocabulary)
+        word_class = self.vocabulary.only_class[slots]
+        doubtful = np.flatnonzero(word_class == wc.OUTSIDE)
+        word_class[doubtful] = self.classes.best(context, doubtful)
+        tagged = Tagged(segments, context, self.vocabulary.rank[slots], word_class)
+        doubtful = np.flatnonzero(self.may_cut.take(class_pairs(word_class)))
+        return Clauses.from_logits(tagged, doubtful, self.clauses.logits(context, doubtful))
+
+
+def class_pairs(word_class: np.ndarray) -> np.ndarray:
+    """Per token, a code for its class and the one before."""
+    return np.roll(word_class, 1).astype(np.uint16) * np.uint16(wc.OUTSIDE) + word_class

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from miner.errors import MinerError
 from miner.pcp.answers import Answer
-from miner.settings import PCP_CONFIG
+from miner.settings import MODEL_FORMAT, PCP_CONFIG
 
-FORMAT_VERSION = 1
 _ENCODER_FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 
 
@@ -34,7 +33,7 @@ class PcpConfig:
     calibration: Calibration = field(default_factory=Calibration)
 
     def save(self, folder: Path) -> None:
-        config = {"format_version": FORMAT_VERSION, **asdict(self)}
+        config = {"format_version": MODEL_FORMAT, **asdict(self)}
         (folder / PCP_CONFIG).write_text(json.dumps(config, indent=1) + "\n")
 
     @classmethod

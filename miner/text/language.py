@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,7 @@ class Language:
         return cls(**json.loads(path.read_bytes()))
 
 
+@cache
 def hashes(words: str) -> np.ndarray:
     """The sorted token hashes of a space-separated word list."""
     return np.unique(np.array([word_hash(word) for word in words.split()], np.uint32))

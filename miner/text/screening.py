@@ -1,6 +1,7 @@
 """Find texts that are clearly in another language."""
 
 import numpy as np
+from numba import njit
 
 from miner.text.language import Language, hashes
 from miner.text.tokens import FOREIGN, LOWER, Tokens, running_total
@@ -23,13 +24,20 @@ def in_other_language(tokens: Tokens, language: Language) -> np.ndarray:
     # Capitalised words are left out as evidence against: names come from any language.
     is_lower = tokens.shape[sample] == LOWER
     word = tokens.word[sample]
-    own = per_text(np.isin(word, hashes(language.function_words)))
+    own = per_text(_is_among(word, hashes(language.function_words)))
     # Scripts without spaces put many words in one token.
     weight = 1 + np.minimum(tokens.end[sample] - tokens.start[sample], 100) // 8
     odd_letters = weight * (tokens.flags[sample] & FOREIGN != 0)
     foreign = per_text(
-        is_lower * np.maximum(odd_letters, np.isin(word, hashes(language.foreign_words)))
+        is_lower * np.maximum(odd_letters, _is_among(word, hashes(language.foreign_words)))
     )
     lower = per_text(is_lower)
     outnumbered = (foreign >= 3) & (foreign > 2 * own) & (10 * foreign >= lower)
     return outnumbered | (lower >= 100) & (50 * own < lower)
+
+
+@njit(cache=True)
+def _is_among(words: np.ndarray, listed: np.ndarray) -> np.ndarray:
+    may_be = np.zeros(1 << 14, np.bool_)
+    may_be[listed >> 18] = True
+    return np.array([may_be[word >> 18] and word in listed for word in words])

@@ -56,10 +56,14 @@ def tokenise(texts: pa.LargeStringArray, language: Language) -> Tokens:
     return Tokens(data, room.document_starts, *(column[:count] for column in room[2:]))
 
 
+@njit(cache=True)
 def running_total(values: np.ndarray) -> np.ndarray:
     """Sums that start at 0, so that total[end] - total[start] covers a range."""
     total = np.zeros(len(values) + 1, np.int32)
-    np.cumsum(values, out=total[1:], dtype=np.int32)
+    so_far = 0
+    for at, value in enumerate(values):
+        so_far += value
+        total[at + 1] = so_far
     return total
 
 

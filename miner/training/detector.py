@@ -6,6 +6,7 @@ from miner.detector import arguments
 from miner.detector import word_classes as wc
 from miner.detector.features import (
     connective_features,
+    is_doubtful,
     sense_features,
     site_anchors,
     site_features,
@@ -25,7 +26,7 @@ from miner.training.scoring import DICE_FOR_RIGHT
 from miner.training.tagger import train_tagger
 
 _FOLDS = 5
-_THRESHOLD = -0.3  # F1 peaks a little below even odds
+_THRESHOLD = -0.15  # F1 peaks a little below even odds
 _CONNECTIVE_TEMPLATES = parse_templates("""
     word word+word@-1 word+word@1 word+word@1+word@2 word+word@-1+word@-2 word+word@-1+word@1
     word+class@-1 word+class@1 word+class@-1+class@1 word+class@1+class@2 word+class@-2+class@-1
@@ -73,7 +74,10 @@ def train_detector(
         lambda model, rows: model.logits(context, anchors.start[rows]),
     )
     features = connective_features(clauses, anchors, evidence, link[anchors.start], lexical)
-    connectives = fit_forest(features, is_connective, rounds=100, depth=6, rate=0.12)
+    rows = is_doubtful(evidence.occurrences, lexical)
+    connectives = fit_forest(
+        features.take(rows), is_connective[rows], rounds=90, depth=5, rate=0.13
+    )
 
     sites = site_anchors(clauses)
     sites = sites.take(labelled[sites.start])
@@ -109,12 +113,18 @@ def _train_senses(
     words, lexical = cross_fit(
         folds[anchors.start],
         lambda rows: fit_linear(
-            context, _SENSE_TEMPLATES, anchors.start[rows], labels[rows], len(senses), bits=15
+            context,
+            _SENSE_TEMPLATES,
+            anchors.start[rows],
+            labels[rows],
+            len(senses),
+            bits=14,
+            rate=0.25,
         ),
         lambda model, rows: model.logits(context, anchors.start[rows]),
     )
     anchor, sense, features = sense_features(clauses, anchors, evidence, lexical)
-    return words, fit_forest(features, sense == labels[anchor], rounds=30, depth=4, rate=0.25)
+    return words, fit_forest(features, sense == labels[anchor], rounds=40, depth=4, rate=0.2)
 
 
 def _train_arguments(
@@ -133,7 +143,7 @@ def _train_arguments(
         ]
     )
     features = arguments.arg2_features(clauses, anchors, shared, arg2)
-    arg2_forest = fit_forest(features, arg2_labels, rounds=60, depth=6, rate=0.2)
+    arg2_forest = fit_forest(features, arg2_labels, rounds=80, depth=6, rate=0.14)
 
     # Arg1 is learned given a right Arg2, so that the two probabilities multiply.
     best, _ = arguments.best_per_owner(arg2.owner, arg2_labels, 1)
@@ -149,7 +159,7 @@ def _train_arguments(
         ]
     )
     features = arguments.arg1_features(clauses, arg2, shared, arg1)
-    arg1_forest = fit_forest(features, arg1_labels, rounds=80, depth=6, rate=0.2)
+    arg1_forest = fit_forest(features, arg1_labels, rounds=120, depth=6, rate=0.13)
     return arguments.ArgumentModel(arg2_forest, arg1_forest)
 
 

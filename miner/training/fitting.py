@@ -44,7 +44,7 @@ def fit_linear(
     """Softmax regression over `classes`, or logistic regression on boolean labels."""
     slots = context.slots(templates, tokens, 1 << bits)
     targets = labels.astype(np.int64) if classes else 1 - labels.astype(np.int64)
-    weights = np.zeros((1 << bits, classes or 1), np.float32)
+    weights = np.zeros((1 << bits, -(-classes // 8) * 8 or 1), np.float32)
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(tokens)) for _ in range(3)])
     _adagrad(weights, slots, targets, order, rate)
@@ -95,7 +95,7 @@ def fit_booster(
         "subsample": 0.8,
         "lambda": 5,
         "min_child_weight": 1,
-        "max_cat_threshold": 16,
+        "max_cat_threshold": 8,
         "max_bin": 64,
         "seed": 0,
     }
