@@ -27,11 +27,14 @@ _MAX_BUCKETS = 200  # each is an open file, and macOS allows 256
 _COLUMNS = ("doc_id", "split", "type", "connective", "sense", "confidence", "label")
 
 
-def make_pairs(mined: MinedRun, options: ExportOptions, tally: Tally) -> Iterator[pl.DataFrame]:
+def make_pairs(
+    mined: MinedRun, options: ExportOptions, common_words: set[str], tally: Tally
+) -> Iterator[pl.DataFrame]:
     """Batches with `sentence1`, `sentence2`, the columns above and, for cloze, `text`."""
     excluded = EvaluationSets(options.exclude, options.min_words) if options.exclude else None
     candidates = (
-        _candidates(batch.relations, options, excluded, tally) for batch in mined.batches()
+        _candidates(batch.relations, options, excluded, common_words, tally)
+        for batch in mined.batches()
     )
     bucket_count = min(mined.record.counts.relations.total() // PAIRS_A_BUCKET + 1, _MAX_BUCKETS)
     with tempfile.TemporaryDirectory(prefix="miner-export-") as folder:
@@ -45,12 +48,16 @@ def make_pairs(mined: MinedRun, options: ExportOptions, tally: Tally) -> Iterato
 
 
 def _candidates(
-    relations: pl.DataFrame, options: ExportOptions, excluded: EvaluationSets | None, tally: Tally
+    relations: pl.DataFrame,
+    options: ExportOptions,
+    excluded: EvaluationSets | None,
+    common_words: set[str],
+    tally: Tally,
 ) -> pl.DataFrame:
     pairs = with_sentences(select(with_second_connective(relations), options, tally))
     pairs = keep_sound_pairs(pairs, options, tally)
     if options.format == "cloze":
-        pairs = pairs.with_columns(text=masked_text(pairs))
+        pairs = pairs.with_columns(text=masked_text(pairs, common_words))
     if excluded is not None:
         overlap = excluded.overlap(pairs["sentence1"]) | excluded.overlap(pairs["sentence2"])
         pairs = tally.keep(pairs, ~overlap, "Overlaps an evaluation set")

@@ -24,18 +24,22 @@ def with_sentences(relations: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def masked_text(relations: pl.DataFrame) -> pl.Series:
+def masked_text(relations: pl.DataFrame, common_words: set[str]) -> pl.Series:
     """Both arguments in the text's order, with one mask where the connective stands.
 
     A predicted connective stands before Arg2; a discontinuous one stands at its first part.
+    After a predicted one, `common_words` lose their capital, as they do after a written one.
     """
+    word = pl.col("arg2").str.extract(r"^(\p{Lu}\p{Ll}*)\b").str.to_lowercase()
+    recased = word + pl.col("arg2").str.slice(word.str.len_chars())
+    is_recased = (pl.col("type") != "explicit") & word.is_in(list(common_words))
     first_start = pl.col("arg1_spans").list.first().struct["start"]
     second_start = pl.col("arg2_spans").list.first().struct["start"]
     parts = relations.select(
         "within_sentence",
         arg2_first=second_start < first_start,
         arg1=one_line(pl.col("arg1")),
-        arg2=pl.col("arg2"),
+        arg2=pl.when(is_recased).then(recased).otherwise("arg2"),
         cut=_chars_before_connective("arg2", part=0).fill_null(0),
     )
     before, after = _halves("arg2")

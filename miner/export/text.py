@@ -54,7 +54,7 @@ def _tags(document: Document) -> list[Edit]:
 def _connectives(document: Document, common_words: set[str]) -> list[Edit]:
     text = document.text
     # A capital is kept unless the word is known in lower case: "The" loses it, "Paris" does not.
-    known = (common_words | set(_WORD.findall(text))) - {"i"}
+    known = common_words | {word for word in _WORD.findall(text) if len(word) > 1}
     edits: dict[int, Edit] = {}
     for relation in sorted(document.relations, key=lambda relation: relation["confidence"]):
         at, connective = _arg2_start(relation), relation["connective"]

@@ -66,6 +66,12 @@ def corpus(tmp_path_factory) -> str:
             "Élan was never its strong point.",
             f"The{A[3:]}. <mask> Élan was never its strong point.",
         ),
+        (
+            f"{A}. It had never been very strong.",
+            Link(f"{A}.", "because", "It had never been very strong.", "implicit", False),
+            "It had never been very strong.",
+            f"The{A[3:]}. <mask> it had never been very strong.",
+        ),
     ],
 )
 def test_the_connective_leaves_no_trace(tmp_path, export, text, link, second, masked):
