@@ -4,6 +4,8 @@ import contextlib
 import ipaddress
 import os
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -13,6 +15,8 @@ from miner.pipeline.cluster import cluster_address
 from tests.pipeline.corpus import parts
 from tests.pipeline.running import finish, miner, start, wait_until
 
+LOOPBACK_SWITCH = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+
 
 def is_loopback(host):
     address = ipaddress.ip_address(host)
@@ -20,33 +24,39 @@ def is_loopback(host):
 
 
 def test_it_stays_on_loopback_and_leaves_nothing_behind(long_run):
-    # Only the switch that binds to loopback is taken away. The rest of the isolation stays.
-    environment = dict(os.environ)
-    del environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"]
+    # To Ray this means the same as the "0" that the command sets, so the test stays isolated.
+    environment = os.environ | {LOOPBACK_SWITCH: "false"}
     home = Path(os.environ["HOME"])
     driver = start("run", *long_run.arguments, env=environment)
     wait_until(long_run.has_finished(1), driver)
     driver_process = psutil.Process(driver.pid)
     driver_process.suspend()
     family = [driver_process, *driver_process.children(recursive=True)]
-    hosts, libraries, head_homes = set(), set(), set()
+    hosts, libraries, heads = set(), set(), []
     for process in family:
         with contextlib.suppress(psutil.NoSuchProcess):
             for link in process.net_connections():
                 hosts |= {end.ip for end in (link.laddr, link.raddr) if end}
             libraries |= {region.path for region in process.memory_maps()}
             if any(word.endswith("dashboard.py") for word in process.cmdline()):
-                head_homes.add(Path(process.environ()["HOME"]))
-    [head_home] = head_homes
+                heads.append(process.environ())
+    head_home = Path(heads[0]["HOME"])
     has_config = (head_home / "ray_bootstrap_config.yaml").exists()
     driver_process.resume()
     finish(driver)
 
     assert hosts and all(map(is_loopback, hosts)), hosts
+    assert heads[0][LOOPBACK_SWITCH] == "0"
     assert head_home != home and has_config and not head_home.exists()
     assert not any("libtorch" in library for library in libraries)
     wait_until(lambda: not any(map(is_running, family)))
     long_run.check()
+
+
+def test_ray_is_not_imported_before_its_switches_are_set():
+    script = "import sys, miner.pipeline.job, miner.pipeline.estimate; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"ray", "torch", "numba"}.intersection(modules)
 
 
 def is_running(process):
