@@ -45,7 +45,7 @@ def read_conllu(path: Path) -> list[Document]:
 def read_sentences(path: Path) -> Iterator[Sentence]:
     sentence = Sentence()
     for number, line in enumerate([*read_text(path).split("\n"), ""], 1):
-        key, _, value = (part.strip() for part in line.partition("="))
+        key, _, value = (" ".join(part.split()) for part in line.partition("="))
         is_new_document = key.startswith("# newdoc")
         if sentence.rows and (is_new_document or not line.strip()):
             yield sentence

@@ -12,6 +12,7 @@ from miner.training.corpus import SENSE_OF_TYPE, Document, Relation, Span, Spans
 TOKEN_SUFFIXES = (".conllu", ".tok")
 
 _COLUMNS = ("doc", "unit1_toks", "unit2_toks", "dir", "orig_label")
+_UNTYPED = ""  # older editions have no `rel_type`
 _AGAINST_DIRECTION = 30  # in letters of distance
 
 
@@ -45,10 +46,7 @@ def _relation(row: dict[str, str], document: Document) -> Relation:
     units = [parse_ranges(row[f"unit{unit}_toks"], document.words) for unit in (1, 2)]
     arg1, arg2 = units if row["dir"] == "1<2" else reversed(units)
     labels = tuple(map(senses.normalise, row["orig_label"].split(";")))
-    kind = row.get("rel_type", "").lower()
-    if not kind:  # editions before 2024 do not say
-        is_marked = any(_distance(document.text, span, arg2) == 0 for span in document.marked or ())
-        kind = "explicit" if is_marked else "implicit"
+    kind = row.get("rel_type", _UNTYPED).lower()
     return Relation(kind, SENSE_OF_TYPE.get(kind, labels), "", (), arg1, arg2)
 
 
@@ -62,24 +60,27 @@ def _attach_connectives(document: Document) -> None:
     pairs = [
         (distance + _AGAINST_DIRECTION * is_swapped, is_swapped, index, span)
         for index, relation in enumerate(relations)
-        if relation.type == "explicit"
+        if relation.type in ("explicit", _UNTYPED)
         for is_swapped, unit in enumerate((relation.arg2, relation.arg1))
         for span in document.marked or ()
         if (distance := _distance(text, span, unit)) is not None
     ]
     taken: set[Span] = set()
-    for _, is_swapped, index, span in sorted(pairs):
+    for distance, is_swapped, index, span in sorted(pairs):
         relation = relations[index]
-        if span not in taken and not relation.connective_spans:
+        is_plausible = relation.type == "explicit" or distance <= 1
+        if is_plausible and span not in taken and not relation.connective_spans:
             taken.add(span)
             arg1, arg2 = (relation.arg1, relation.arg2)[:: -1 if is_swapped else 1]
             relations[index] = replace(
                 relation,
+                type="explicit",
                 connective=span_text(text, (span,)),
                 connective_spans=(span,),
                 arg1=arg1,
                 arg2=_without(text, arg2, span) or arg2,
             )
+    document.relations = [replace(item, type=item.type or "implicit") for item in relations]
 
 
 def _distance(text: str, connective: Span, unit: Spans) -> int | None:
@@ -92,7 +93,7 @@ def _distance(text: str, connective: Span, unit: Spans) -> int | None:
     (start, end), first, last = connective, unit[0][0], unit[-1][1]
     if first <= start and end <= last:
         return min(_letters(text[first:start]), 1 + _letters(text[end:last]))
-    if 0 <= first - end <= 2 and not _letters(text[end:first]):
+    if 0 <= first - end <= 2 and not text[end:first].strip(", "):
         return 0
     return 1 if start == last + 1 and text[last] == " " and text[last - 1].isalnum() else None
 
@@ -108,5 +109,5 @@ def _without(text: str, spans: Spans, hole: Span) -> Spans:
         for first, stop in (start, min(end, hole[0])), (max(start, hole[1]), end):
             piece = text[first:stop]
             if _letters(piece):
-                pieces.append((stop - len(piece.lstrip(", ")), first + len(piece.rstrip())))
+                pieces.append((stop - len(piece.lstrip(", ")), first + len(piece.rstrip(", "))))
     return tuple(pieces)

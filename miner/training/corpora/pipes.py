@@ -60,7 +60,7 @@ def read_pipes(path: Path) -> list[Document]:
 
 
 def _raw_file(path: Path) -> Path:
-    name = path.name.removesuffix(".pipe")
+    name = path.stem if path.suffix.lower() == ".pipe" else path.name
     section = path.absolute().parent
     for root in section.parents[:2]:
         for raw in root / "raw" / section.name / name, root / "raw" / name:
