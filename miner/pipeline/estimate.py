@@ -32,8 +32,9 @@ class _Design:
 
 
 # Each is some seconds of work for the trees or a GPU, or about a minute of a CPU encoder's.
+# Its tasks are about as large as real units, so that they compress as well.
 _FAST = _Design(256, 32 << 10, 12, None)
-_SLOW = _Design(96, 1 << 10, 8, 8 << 10)
+_SLOW = _Design(96, 1 << 10, 4, 8 << 10)
 
 
 @dataclass

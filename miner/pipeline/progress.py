@@ -28,6 +28,8 @@ class Progress:
 
     def show(self, advanced: int, counts: Counts, workers: int) -> None:
         self._done += advanced
+        if not workers and self._done == self._first:
+            self._began = time.monotonic()  # Start-up says nothing about the time that is left.
         crew = f"{workers:,} working" if workers else "waiting for the cluster to start workers"
         text = f"{counts.words:,} words, {counts.relations.total():,} relations, {crew}"
         if not self._bar.disable:

@@ -7,6 +7,7 @@ from pathlib import Path
 import fsspec
 import pytest
 import s3fs
+from huggingface_hub import hf_hub_download
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.utils import send_file
 from werkzeug.wrappers import Request, Response
@@ -14,7 +15,7 @@ from werkzeug.wrappers import Request, Response
 from miner.errors import MinerError
 from miner.pipeline import files, storage
 from miner.pipeline.workers import UnreadableInput
-from tests.pipeline.corpus import expected, found, make_texts, write_parquet
+from tests.pipeline.corpus import documents, expected, found, make_texts, write_parquet
 from tests.pipeline.running import mine_here, miner
 from tests.pipeline.servers import Unreliable, serving
 
@@ -123,6 +124,17 @@ def test_a_file_is_created_only_once(bucket, tmp_path):
         storage.write_atomically(url, b"first", replace=False)
         storage.write_atomically(url, b"second", replace=False)
         assert storage.read_bytes(url) == b"first"
+
+
+@pytest.mark.slow
+def test_an_input_on_the_hub(tmp_path):
+    """The encoder's own repository has a text file, and the other tests download it anyway."""
+    mine_here("hf://FacebookAI/roberta-base/merg*.txt", tmp_path / "out")
+    text = Path(hf_hub_download("FacebookAI/roberta-base", "merges.txt")).read_text("utf-8")
+    assert found(tmp_path / "out") == expected([text])
+    assert documents(tmp_path / "out")["source"].to_pylist() == [
+        "hf://FacebookAI/roberta-base/merges.txt"
+    ]
 
 
 def test_the_secrets_of_a_url_reach_no_file_and_no_message(tmp_path, monkeypatch):
