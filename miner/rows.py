@@ -9,7 +9,7 @@ from numba import njit
 from miner import schema
 from miner.detector.lexicon import Anchors
 from miner.text.segments import Segments, join_bytes
-from miner.text.tokens import ATTACHED, PUNCTUATION, Tokens
+from miner.text.tokens import ATTACHED, LOWER, PUNCTUATION, Tokens
 
 EXPLICIT, IMPLICIT, ENTREL = range(3)
 
@@ -29,6 +29,14 @@ class Found(NamedTuple):
     predicted_connective: pa.Array | None  # None for written connectives
     confidence: np.ndarray
     argument_confidence: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Found":
+        kind, anchors, ranges, sense, predicted, *confidences = self
+        return Found(
+            *(kind[rows], anchors.take(rows), ranges[rows], sense.take(rows)),
+            None if predicted is None else predicted.take(rows),
+            *(confidence[rows] for confidence in confidences),
+        )
 
 
 def to_table(
@@ -98,8 +106,12 @@ def _pieces(
                 if hole_end > max(at, hole_start) and max(at, hole_start) < end:
                     end, resume = max(at, hole_start), hole_end
             first, last, words = _trimmed(tokens, at, end)
+            # The `and` that joins a clause on is no part of it.
+            is_first = count == groups[row]
+            if words > 1 and is_first and is_coordinator[first] and tokens.shape[first] == LOWER:
+                first, last, words = _trimmed(tokens, first + 1, last)
             if words:
-                # The `And` that is left over in `And then he went` is no part of an argument.
+                # Nor is the `And` that is left over in `And then he went`.
                 count -= stranded
                 stranded = words == 1 and is_coordinator[first] and count == groups[row]
                 pieces[count] = first, last

@@ -10,6 +10,7 @@ from miner.detector.lexicon import Anchors, without_overlaps
 from miner.detector.model import Candidates, Detector
 from miner.detector.tagging import Clauses
 from miner.text.segments import Segments
+from miner.text.tokens import LOWER, running_total
 
 # The encoder hardly ever overturns the trees below these logits.
 _DOUBTFUL_CONNECTIVE, _DOUBTFUL_SITE = -4.0, -3.0
@@ -60,7 +61,14 @@ def _sentence_boundaries(clauses: Clauses) -> Candidates:
     edges = tagged.segments.sentence_starts
     words = between(tagged.word_total, edges[:-1], edges[1:])
     has_verb = between(tagged.verb_total, edges[:-1], edges[1:]) > 0
-    is_prose = has_verb & (words >= 2) & (2 * words >= np.diff(edges))
+    # The tagger misses some verbs, so ordinary words and a full stop will also do.
+    lower = between(running_total(tagged.segments.tokens.shape == LOWER), edges[:-1], edges[1:])
+    has_stop = word_classes.STOP[tagged.word_class[edges[1:] - 1]]
+    is_clause = has_verb | has_stop & (2 * lower > words)
+    # Keyword lists and passages in other languages lack the commonest words.
+    is_common = (tagged.rank > 0) & (tagged.segments.tokens.shape >= LOWER)
+    common = between(running_total(is_common), edges[:-1], edges[1:])
+    is_prose = is_clause & (words >= 2) & (2 * words >= np.diff(edges)) & (9 * common + 9 > words)
     earlier = np.flatnonzero(
         (np.diff(tagged.segments.paragraph) == 0) & is_prose[:-1] & is_prose[1:]
     )

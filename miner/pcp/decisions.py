@@ -14,6 +14,7 @@ from miner.pcp.answers import NO_RELATION
 from miner.pcp.config import PcpConfig
 from miner.rows import ENTREL, IMPLICIT, Found
 from miner.senses import ENTREL as ENTREL_SENSE
+from miner.senses import at_level
 
 # F1 peaks where the threshold is half of it.
 _CONNECTIVE_THRESHOLD = -0.2
@@ -87,7 +88,19 @@ def decide(proposals: Proposals, readings: Readings, config: PcpConfig) -> list[
     later = sentence[explicit.ranges[:, 2]]
     linked = later[sentence[explicit.ranges[:, 0]] == later - 1]
     is_open = ~(is_boundary & np.isin(sentence[sites.anchors.start], linked))
-    return [explicit, _unmarked_relations(sites.take(is_open), answers[is_open], config)]
+    unmarked = _unmarked_relations(sites.take(is_open), answers[is_open], config)
+    return [explicit, _without_repeats(unmarked, explicit)]
+
+
+def _without_repeats(unmarked: Found, explicit: Found) -> Found:
+    """A site may add `then` to a written `and` beside it, but not a second `and`."""
+    senses = pa.concat_arrays([explicit.sense, unmarked.sense]).dictionary_encode()
+    names = [at_level(name, 2) for name in senses.dictionary.to_pylist()]
+    code = np.array([names.index(name) for name in names], int)[senses.indices.to_numpy()]
+    written, predicted = np.split(code, [len(explicit.sense)])
+    beside = np.stack([explicit.anchors.start, explicit.anchors.end]) * len(names) + written
+    is_new = ~np.isin(unmarked.anchors.start * len(names) + predicted, beside)
+    return unmarked.take(np.flatnonzero(is_new))
 
 
 def _with_best_arguments(candidates: Candidates, logits: np.ndarray) -> Candidates:
@@ -104,7 +117,7 @@ def _unmarked_relations(sites: Candidates, answers: np.ndarray, config: PcpConfi
     answer, sense_right = choose_senses(answers * holds, senses)
     # With no connective, a relation is its arguments: it is right only if they are.
     confidence = sense_right * sites.argument_probability[:, 0]
-    kept = (confidence >= _LEAST_IMPLICIT_CONFIDENCE) & (answers[:, holds].sum(1) >= 0.35)
+    kept = confidence >= _LEAST_IMPLICIT_CONFIDENCE
     sites, answer = sites.take(kept), answer[kept]
     return Found(
         np.where(np.array(senses)[answer] == ENTREL_SENSE, ENTREL, IMPLICIT),

@@ -32,11 +32,12 @@ class Heads(nn.Module):
         self.answers = nn.Linear(width, len(config.answers))
         self.explicit = nn.Linear(width, 1 + len(config.explicit_senses))
         self.edge_queries = nn.Linear(width, 4 * _POINTER_SIZE)
-        self.edge_keys = nn.Linear(width, _POINTER_SIZE * 4)
+        self.edge_keys = nn.Linear(width, 4 * _POINTER_SIZE)
+        self.dropout = nn.Dropout(0.2)
 
     def forward(self, states: torch.Tensor, context: torch.Tensor, edges: torch.Tensor) -> Logits:
-        explicit = self.explicit(states)
-        queries = self.edge_queries(states).unflatten(1, (4, -1))
+        explicit = self.explicit(self.dropout(states))
+        queries = self.edge_queries(self.dropout(states)).unflatten(1, (4, -1))
         keys = self.edge_keys(context).unflatten(1, (4, -1))
         keys = keys[edges, torch.arange(4, device=edges.device)]
         pointer = (queries[:, None] * keys).sum((2, 3)) / _POINTER_SIZE**0.5

@@ -164,6 +164,6 @@ def _train_arguments(
 
 
 def credit(dice: list[float]) -> np.ndarray:
-    """0 for a wrong argument. Among right ones, the more exact earn more."""
+    """0 for a wrong argument. A right one earns less unless it is exact, so no word is lost."""
     scores = np.array(dice, np.float32)
-    return np.where(scores >= DICE_FOR_RIGHT, scores, 0)
+    return np.select([scores == 1, scores >= DICE_FOR_RIGHT], [1, 0.85 * scores])
