@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install test test-slow lint
+.PHONY: install demo test test-slow lint
 
 install: .venv/installed
 
@@ -9,6 +9,10 @@ install: .venv/installed
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@
+
+demo: install
+	$(BIN)/miner run jobs/sample -o demo-output --overwrite
+	$(BIN)/python -c "import polars; print(polars.read_parquet('demo-output/*.parquet').select('type', 'arg1', 'connective', 'arg2', 'sense'))"
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,0 +1,61 @@
+"""Each fast path against a plain reference."""
+
+import numpy as np
+import pytest
+
+from miner.detector.arguments import best_per_owner
+from miner.detector.forest import Features
+from miner.detector.lexicon import Anchors, without_overlaps
+from miner.detector.linear import WEIGHT_STEP, Context, Linear, parse_templates
+from miner.training.fitting import fit_booster, to_dmatrix, to_forest
+from tests.prose import SAMPLE, segmented
+
+
+def random_features(rng, rows):
+    numbers = {name: rng.integers(-20, 300, rows) for name in "ab"}
+    return Features(numbers, {"c": rng.integers(0, 256, rows), "d": rng.integers(0, 3, rows)})
+
+
+@pytest.mark.parametrize(("depth", "rows"), [(1, 1), (4, 255), (6, 1000)])
+def test_the_forest_predicts_what_xgboost_does(depth, rows):
+    rng = np.random.default_rng(depth)
+    train = random_features(rng, 3000)
+    labels = (train.numbers["a"] > 90) ^ (train.categories["c"] % 3 == train.categories["d"])
+    booster = fit_booster(train, labels, rounds=25, depth=depth, rate=0.3)
+    new = random_features(rng, rows)
+    expected = booster.predict(to_dmatrix(new), output_margin=True)
+    np.testing.assert_allclose(to_forest(booster, depth).logits(new), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("outputs", [1, 8, 32])
+def test_packed_sums_equal_plain_ones(outputs):
+    segments = segmented(*SAMPLE * 10)
+    context = Context(segments)
+    context.fill(word=segments.tokens.word)
+    weights = np.random.default_rng(0).integers(-127, 128, (256, outputs)).astype(np.int8)
+    model = Linear(parse_templates("word word@-1+word word@3 word@-3"), weights)
+    every = np.arange(len(segments.sentence))
+    expected = weights[context.slots(model.templates, every, 256)].sum(1) * WEIGHT_STEP
+    np.testing.assert_array_equal(model.logits(context, every), expected.squeeze())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_best_per_owner_equals_sorting(seed):
+    rng = np.random.default_rng(seed)
+    owner, score = np.sort(rng.integers(0, 30, 200)), rng.integers(0, 5, 200).astype(np.float32)
+    expected = {
+        (row, rank)
+        for one in set(owner)
+        for rank, row in enumerate(
+            sorted(np.flatnonzero(owner == one), key=lambda r: -score[r])[:3]
+        )
+    }
+    assert set(zip(*best_per_owner(owner, score, 3), strict=True)) == expected
+
+
+def test_the_likelier_of_two_overlapping_connectives_wins():
+    # even if | if | if ... then | then | so
+    spans = np.array([[0, 2, 2, 2], [1, 2, 2, 2], [1, 2, 6, 7], [6, 7, 7, 7], [9, 10, 10, 10]])
+    anchors = Anchors(np.arange(5), *spans.T.copy())
+    assert without_overlaps(anchors, np.array([3.0, 1, 2, 1, -1]), 0.0).tolist() == [0, 3]
+    assert without_overlaps(anchors, np.array([1.0, 1, 2, 1, 1]), 0.0).tolist() == [2, 4]

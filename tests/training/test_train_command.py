@@ -1,0 +1,60 @@
+"""Train both models for real, on a slice of GUM and a tiny encoder, and mine with them."""
+
+import shutil
+
+import pytest
+import torch
+import transformers
+
+from miner import Annotator
+from miner.cli.main import main
+from miner.settings import Settings
+from miner.stages import fetch_encoder
+from miner.training.readers import read_corpus
+from miner.training.scoring import evaluate
+
+
+@pytest.fixture(scope="module")
+def corpus(corpora, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gum")
+    (folder / "dep").symlink_to(corpora / "gum" / "dep")
+    train = [document.name for document in read_corpus(corpora / "gum", "train")][::9]
+    sections = {"train": train[2:], "dev": train[:2]}
+    lines = [
+        f"## {split}\n" + "".join(f"* {n}\n" for n in names) for split, names in sections.items()
+    ]
+    (folder / "splits.md").write_text("".join(lines))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def detector(corpus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("detector")
+    assert main(["train", "detector", str(corpus), "-o", str(folder)]) == 0
+    return folder
+
+
+def test_a_trained_detector_mines_and_has_a_card(corpus, detector):
+    scores = evaluate(Annotator("explicit", detector=detector), read_corpus(corpus, "dev"))
+    assert scores["connective_f1"] > 55
+    assert f"`connective_f1` | {scores['connective_f1']}" in (detector / "README.md").read_text()
+
+
+def test_training_does_not_replace_a_model_unasked(corpus, detector, capsys):
+    assert main(["train", "detector", str(corpus), "-o", str(detector)]) == 1
+    assert "--overwrite" in capsys.readouterr().err
+
+
+def test_a_trained_adapter_mines_as_it_scored_in_training(corpus, detector, tmp_path, capsys):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 2}
+    config = transformers.RobertaConfig(num_hidden_layers=4, max_position_embeddings=514, **sizes)
+    transformers.RobertaForMaskedLM(config).save_pretrained(tmp_path / "encoder")
+    shutil.copy(fetch_encoder(Settings()) / "tokenizer.json", tmp_path / "encoder")
+    options = ["--encoder", tmp_path / "encoder", "--full-layers", 3, "--epochs", 1]
+    arguments = ["train", "pcp", corpus, "--detector", detector, "-o", tmp_path / "pcp", *options]
+    assert main(list(map(str, arguments))) == 0
+    printed = dict(line.split() for line in capsys.readouterr().out.splitlines() if "  " in line)
+    annotator = Annotator(model=tmp_path / "pcp", detector=detector)
+    scores = evaluate(annotator, read_corpus(corpus, "dev"))
+    assert scores["connective_f1"] == pytest.approx(float(printed["connective_f1"]), abs=3)
