@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from miner.detector.model import Detector
+from miner.detector.model import Candidates, Detector
 from miner.detector.proposals import Proposals, propose
 from miner.pcp.answers import NO_RELATION, answer_for
 from miner.pcp.config import PcpConfig
@@ -17,15 +17,22 @@ IGNORE = -100  # a label that no loss is taken on
 
 
 @dataclass(frozen=True)
-class Examples:
+class Labelled:
     """Labels have one row per candidate."""
 
-    proposals: Proposals
+    candidates: Candidates
     windows: Windows
     answer: np.ndarray
     is_connective: np.ndarray
     sense: np.ndarray  # into the config's explicit senses
     argument_credit: np.ndarray  # [candidates, choices]
+
+
+@dataclass(frozen=True)
+class Examples(Labelled):
+    """Labelled candidates from whole documents, which can also be scored."""
+
+    proposals: Proposals
 
 
 def build_examples(documents: list[Document], detector: Detector, config: PcpConfig) -> Examples:
@@ -66,4 +73,4 @@ def build_examples(documents: list[Document], detector: Detector, config: PcpCon
             ]
         )
     windows = WindowBuilder(config.encoder_folder())(corpus.segments, candidates)
-    return Examples(proposals, windows, answer, is_connective, sense, argument_credit)
+    return Examples(candidates, windows, answer, is_connective, sense, argument_credit, proposals)

@@ -1,11 +1,10 @@
 """Train a PCP adapter: unwritten connectives at masks, and a second opinion on the trees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from tqdm import tqdm
@@ -13,13 +12,13 @@ from tqdm import tqdm
 from miner.pcp.batching import Batcher
 from miner.pcp.config import PcpConfig
 from miner.pcp.decisions import Readings, decide, logit
-from miner.pcp.model import Logits
+from miner.pcp.model import Logits, PcpModel
 from miner.pcp.reader import Reader
 from miner.rows import to_table
 from miner.training.adapter import add_adapter, measure_input_ranges, new_model, save_adapter
 from miner.training.calibration import calibrate
 from miner.training.corpus import Document
-from miner.training.examples import IGNORE, Examples
+from miner.training.examples import IGNORE, Examples, Labelled
 from miner.training.scoring import judge, summarise
 
 _MEASURES = ("connective_f1", "sense_accuracy", "arguments_right", "implicit_f1")
@@ -45,46 +44,27 @@ def train_pcp(
     schedule: Schedule,
     folder: Path,
     report: Callable[[str], None],
+    pretraining: Sequence[Labelled] = (),
 ) -> dict[str, float]:
     """Save the epoch that scores best on dev, and return its scores."""
     torch.manual_seed(schedule.seed)
     random = np.random.default_rng(schedule.seed)
     model = new_model(config).eval()
     reader = Reader(model, "cuda" if torch.cuda.is_available() else "cpu")
-    batchers = [Batcher(examples.windows) for examples in train]
-    sample = random.permutation(batchers[0].useful)[:_WINDOWS_FOR_RANGES, None]
-    batches = (batchers[0].pack(group, reader.device) for group in sample)
+    batcher = Batcher(train[0].windows)
+    sample = random.permutation(batcher.useful)[:_WINDOWS_FOR_RANGES, None]
+    batches = (batcher.pack(group, reader.device) for group in sample)
     input_ranges = measure_input_ranges(model.encoder, batches)
     add_adapter(model.encoder, schedule.rank, schedule.frozen_layers, input_ranges)
-    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(parameters, schedule.learning_rate, (0.9, 0.98), fused=True)
+    if pretraining:
+        for _ in _epochs(model, pretraining, replace(schedule, epochs=1), random):
+            report("pre-training is done")
     best: dict[str, float] = {}
-    for epoch in range(schedule.epochs):
-        steps = [
-            (part, group)
-            for part, batcher in enumerate(batchers)
-            for group in batcher.groups(schedule.batch_pieces, random.permutation(batcher.useful))
-        ]
-        model.train()
-        order = tqdm(random.permutation(len(steps)), f"epoch {epoch + 1}", disable=None)
-        for done, step in enumerate(order):
-            progress = (epoch + (done + 0.5) / len(steps)) / schedule.epochs
-            rate = schedule.learning_rate * min(
-                progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP)
-            )
-            optimiser.param_groups[0]["lr"] = rate
-            part, group = steps[step]
-            batch = batchers[part].pack(group, reader.device)
-            _loss(model(batch), train[part], batch.candidates).backward()
-            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-
-        model.eval()
+    for epoch in _epochs(model, train, schedule, random):
         readings = reader(dev.windows)
         calibrated = replace(config, calibration=calibrate(dev, readings, config))
         scores = score_readings(dev, dev_documents, readings, calibrated)
-        report(f"epoch {epoch + 1}: " + ", ".join(f"{m} {scores.get(m, 0)}" for m in _MEASURES))
+        report(f"epoch {epoch}: " + ", ".join(f"{m} {scores.get(m, 0)}" for m in _MEASURES))
         if not best or _total(scores) >= _total(best):
             best = scores
             folder.mkdir(parents=True, exist_ok=True)
@@ -93,11 +73,40 @@ def train_pcp(
     return best
 
 
+def _epochs(
+    model: PcpModel, parts: Sequence[Labelled], schedule: Schedule, random: np.random.Generator
+) -> Iterator[int]:
+    """Train, and yield each epoch's number, from 1, with the model ready to be evaluated."""
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(parameters, schedule.learning_rate, (0.9, 0.98), fused=True)
+    batchers = [Batcher(part.windows) for part in parts]
+    for epoch in range(schedule.epochs):
+        steps = [
+            (part, batcher, group)
+            for part, batcher in zip(parts, batchers, strict=True)
+            for group in batcher.groups(schedule.batch_pieces, random.permutation(batcher.useful))
+        ]
+        model.train()
+        order = tqdm(random.permutation(len(steps)), f"epoch {epoch + 1}", disable=None)
+        for done, step in enumerate(order):
+            progress = (epoch + (done + 0.5) / len(steps)) / schedule.epochs
+            share = min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+            optimiser.param_groups[0]["lr"] = schedule.learning_rate * share
+            part, batcher, group = steps[step]
+            batch = batcher.pack(group, parameters[0].device)
+            _loss(model(batch), part, batch.candidates).backward()
+            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+        model.eval()
+        yield epoch + 1
+
+
 def _total(scores: dict[str, float]) -> float:
     return sum(scores.get(measure, 0) for measure in _MEASURES)
 
 
-def _loss(logits: Logits, examples: Examples, rows: np.ndarray) -> torch.Tensor:
+def _loss(logits: Logits, examples: Labelled, rows: np.ndarray) -> torch.Tensor:
     def tensor(values: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(values, device=logits.answers.device)
 
@@ -109,7 +118,7 @@ def _loss(logits: Logits, examples: Examples, rows: np.ndarray) -> torch.Tensor:
     def choice(predicted: torch.Tensor, labels: np.ndarray) -> torch.Tensor:
         return cross_entropy(predicted, tensor(labels[rows]), reduction="sum", label_smoothing=0.03)
 
-    trees = tensor(logit(examples.proposals.candidates.argument_probability[rows]))
+    trees = tensor(logit(examples.candidates.argument_probability[rows]))
     total = (
         choice(logits.answers, examples.answer)
         + choice(logits.senses, examples.sense)
@@ -124,5 +133,5 @@ def score_readings(
 ) -> dict[str, float]:
     proposals = examples.proposals
     found = decide(proposals, readings, config)
-    table: pa.Table = to_table(proposals.segments, proposals.is_coordinator, found, 0)
+    table = to_table(proposals.segments, proposals.is_coordinator, found, 0)
     return summarise(documents, judge(documents, table.rename_columns({"document": "row"})))

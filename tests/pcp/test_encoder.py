@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -56,6 +58,16 @@ def test_int8_keeps_the_answers(windows, reference):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_fp16_keeps_the_answers(windows, reference):
     assert agreement(Reader.load(SETTINGS.model_folder(), "cuda")(windows), reference) >= 0.97
+
+
+@torch.no_grad()
+def test_the_gpu_arithmetic_runs_on_a_cpu_without_overflow(exact, windows, reference):
+    model = copy.deepcopy(exact.model).half()
+    model.encoder.attention = attention.all_at_once
+    batcher = Batcher(windows)
+    batch = batcher.pack(batcher.groups(1)[-1], CPU)
+    answers = model(batch).answers.float().numpy()
+    np.testing.assert_allclose(answers, reference.answers[batch.candidates], atol=0.25)
 
 
 def test_running_out_of_memory_halves_the_batch(exact, windows, reference, monkeypatch):
