@@ -54,7 +54,7 @@ class Lexicon(NamedTuple):
     def match(self, segments: Segments) -> Anchors:
         """Every occurrence inside a sentence, in text order. Occurrences may overlap."""
         edges = segments.sentence_starts.astype(np.int64)
-        found = _match(self.words, segments.tokens.word, edges)
+        found = _match(self.words, segments.key, edges)
         return Anchors(*np.ascontiguousarray(found.T))
 
     def evidence(self, anchors: Anchors) -> Evidence:

@@ -28,6 +28,9 @@ class Language:
     foreign_words: str  # other languages' function words
     # Connectives that are rarely anything else, by sense. They fill gaps in a small corpus.
     connectives: dict[str, list[str]] = field(default_factory=dict)
+    # Connectives that are suffixes: the spellings of each, under a name such as -ArAk.
+    suffixes: dict[str, str] = field(default_factory=dict)
+    unsuffixed: str = ""  # words that only look as if they had one
 
     @classmethod
     def load(cls, name: str) -> "Language":
@@ -36,7 +39,10 @@ class Language:
         if not path.is_file():
             codes = ", ".join(sorted(file.stem for file in _FOLDER.glob("*.json")))
             raise MinerError(f"Language {name!r} is unknown. Choose from {codes}, or a JSON file.")
-        return cls(**json.loads(path.read_bytes()))
+        try:
+            return cls(**json.loads(path.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise MinerError(f"{path} is not a language file: {error}.") from None
 
 
 @cache

@@ -9,6 +9,7 @@ from numba import njit
 from miner.text.language import Language
 from miner.text.paragraphs import paragraph_starts
 from miner.text.sentences import sentence_starts
+from miner.text.suffixes import lexicon_keys
 from miner.text.tokens import Tokens, tokenise
 
 
@@ -19,6 +20,7 @@ class Segments:
     sentence_starts: np.ndarray  # each sentence's first token, then the number of tokens
     paragraph: np.ndarray  # per sentence: its paragraph, counted through the batch
     document: np.ndarray  # per sentence: its text
+    key: np.ndarray  # per token: the hash that the lexicon knows it by
 
 
 def segment(texts: pa.LargeStringArray, language: Language) -> Segments:
@@ -32,6 +34,7 @@ def segment(texts: pa.LargeStringArray, language: Language) -> Segments:
         np.append(firsts, len(is_start)).astype(np.int32),
         np.cumsum(paragraphs[firsts], dtype=np.int32) - 1,
         np.searchsorted(tokens.document_starts, firsts, "right").astype(np.int32) - 1,
+        lexicon_keys(tokens, language),
     )
 
 

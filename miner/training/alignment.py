@@ -66,9 +66,10 @@ class Aligned:
             spans = relation.connective_spans, relation.arg1, relation.arg2
             aligned = AlignedRelation(relation, *map(ranges, spans))
             self.relations.append(aligned)
-            for argument in aligned.arg1, aligned.arg2:
-                if argument and not any(word.starts_clause for word in document.words[:1]):
-                    edges = min(argument + aligned.connective)[0], argument[-1][1]
+            # The connective belongs to Arg2's clause, whether it opens it or closes it.
+            for clause in aligned.arg1, aligned.arg2 + aligned.connective:
+                if clause and not any(word.starts_clause for word in document.words[:1]):
+                    edges = min(clause)[0], max(clause)[1]
                     self.starts_clause[[edge for edge in edges if edge < stop]] = True
 
     def explicit_at(self, anchors: Anchors) -> list[list[AlignedRelation]]:

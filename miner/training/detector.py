@@ -34,6 +34,11 @@ _CONNECTIVE_TEMPLATES = parse_templates("""
     word+next_verb_word word+class+form word+class@1+verb_after word+suffix3@1
     class+class@-1+ahead class+class@1+class@2 class+verb_before+verb_after
 """)
+# Where connectives are suffixes, it is also the endings around a word that tell its use.
+_ENDING_TEMPLATES = parse_templates("""
+    word+suffix4@-1 word+suffix3@-1 word+suffix2@-1 word+suffix2@-1+class@-1 suffix4 suffix4+class
+    suffix2+word@1 suffix2+suffix4@1
+""")
 _SENSE_TEMPLATES = parse_templates("""
     word word+word@-1 word+word@1 word+word@2 word+word@3 word+word@1+word@2 word+class@-1
     word+class@1+class@2 word+verb_before+verb_after word+next_verb_word word+ahead+behind
@@ -66,10 +71,11 @@ def train_detector(
     gold = corpus.explicit_at(anchors)
     is_connective = np.array([bool(relations) for relations in gold])
     opens_connective = np.isin(anchors.start, anchors.start[is_connective])
+    templates = np.vstack([_CONNECTIVE_TEMPLATES] + [_ENDING_TEMPLATES] * bool(language.suffixes))
     connective_words, lexical = cross_fit(
         folds[anchors.start],
         lambda rows: fit_linear(
-            context, _CONNECTIVE_TEMPLATES, anchors.start[rows], opens_connective[rows], rate=0.1
+            context, templates, anchors.start[rows], opens_connective[rows], rate=0.1
         ),
         lambda model, rows: model.logits(context, anchors.start[rows]),
     )

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from miner.detector.lexicon import MAX_WORDS, Anchors, Evidence, Lexicon
 from miner.text.language import Language
-from miner.text.tokens import tokenise
+from miner.text.segments import segment
 from miner.training.alignment import Aligned
 
 Entry = tuple[tuple[int, ...], ...]
@@ -24,14 +24,14 @@ def build_lexicon(
 
     That evidence comes from the other folds, so that it does not give the label away.
     """
-    words = corpus.segments.tokens.word
+    words = corpus.segments.key
     uses: Counter[Entry] = Counter(
         tuple(tuple(words[start:end].tolist()) for start, end in aligned.connective)
         for aligned in corpus.relations
         if aligned.relation.type == "explicit" and 1 <= len(aligned.connective) <= 2
     )
     listed = {
-        (tuple(tokenise(pa.array([text], pa.large_string()), language).word.tolist()),): sense
+        (tuple(segment(pa.array([text], pa.large_string()), language).key.tolist()),): sense
         for sense, texts in language.connectives.items()
         for text in texts
         if sense in senses

@@ -22,6 +22,7 @@ from miner.training.fitting import cross_fit, fit_linear
 _RANKED_WORDS = 120
 _RAREST_CUT = 0.005
 _SURE_USES, _SURE_SHARE = 15, 0.985
+_LARGE_CORPUS = 150_000  # tokens; fewer do not fill the larger table of weights
 _FEWEST_USES = 3  # rarer words stand in for the unknown words of new text
 
 
@@ -35,10 +36,12 @@ def train_tagger(
     vocabulary = _vocabulary(corpus)
     context, slots = lexical_context(corpus.segments, vocabulary)
 
+    bits = 17 if len(folds) > _LARGE_CORPUS else 16
+
     def fit_classes(tokens: np.ndarray) -> Linear:
         tokens = tokens[corpus.word_class[tokens] >= 0]
         labels = corpus.word_class[tokens]
-        return fit_linear(context, CLASS_TEMPLATES, tokens, labels, len(wc.NAMES), bits=17)
+        return fit_linear(context, CLASS_TEMPLATES, tokens, labels, len(wc.NAMES), bits=bits)
 
     classes, word_class = cross_fit(folds, fit_classes, lambda model, at: model.best(context, at))
     only_class = vocabulary.only_class[slots]
@@ -76,7 +79,7 @@ def _vocabulary(corpus: Aligned) -> Vocabulary:
     size = 1 << (3 * len(words)).bit_length()
     vocabulary = Vocabulary(
         *(np.zeros(size, kind) for kind in (np.uint32, np.uint16, np.uint8)),
-        only_class=np.full(size, wc.OUTSIDE, np.uint8),
+        np.full(size, wc.OUTSIDE, np.uint8),
     )
     for rank, word in enumerate(words, 1):
         slot = vocabulary.slots(np.array([word], np.uint32))[0]
