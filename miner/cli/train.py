@@ -3,13 +3,16 @@
 import argparse
 from pathlib import Path
 
+from miner.errors import MinerError
+from miner.training.presets import Experiment
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     models = parser.add_subparsers(dest="kind", metavar="MODEL", required=True)
     detector = models.add_parser("detector", help="the trees: connectives, senses and arguments")
     pcp = models.add_parser("pcp", help="an adapter that predicts unwritten connectives")
     for command in detector, pcp:
-        command.add_argument("corpus", type=Path, help="a corpus folder with train and dev splits")
+        command.add_argument("corpus", type=Path, help="a corpus folder, or one file")
         command.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
         command.add_argument(
             "--treebank",
@@ -26,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "--credits", type=Path, metavar="FILE", help="Markdown on the data, for the model card"
         )
         command.add_argument("--overwrite", action="store_true", help="replace a model in DIR")
+    _add_detector_options(detector)
+    pcp.set_defaults(split="train", rules=None)
     pcp.add_argument("--detector", metavar="DIR", help="the detector that it will work with")
     pcp.add_argument(
         "--encoder",
@@ -43,13 +48,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pcp.add_argument("--seed", type=int, default=0, help="default: %(default)s")
 
 
+def _add_detector_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--split",
+        choices=("train", "dev"),
+        default="train",
+        help="the split to learn from; dev is for a corpus that has no train split",
+    )
+    parser.add_argument(
+        "--rules", type=Path, metavar="FILE", help="label the treebanks' relations by these rules"
+    )
+    parser.add_argument(
+        "--recipe",
+        choices=("mining", "paper"),
+        default="mining",
+        help="paper classes every token as O, B or I, and needs only connective labels",
+    )
+    paper = parser.add_argument_group("with --recipe paper")
+    paper.add_argument("--preset", choices=("pdtb", "tdb"), help="Table 1's row (default: pdtb)")
+    paper.add_argument("--weighted", action="store_true", help="inverse-frequency weighted loss")
+    paper.add_argument("--search", action="store_true", help="3-fold grid search, by document")
+    paper.add_argument(
+        "--parameter",
+        action="append",
+        default=[],
+        metavar="NAME=VALUES",
+        help="replace a value of the preset, or the grid's (max_depth=6,8); may be repeated",
+    )
+    paper.add_argument(
+        "--detector",
+        metavar="DIR",
+        help="the detector that gives verbs, senses and arguments (default: the bundled one)",
+    )
+
+
 def main(args: argparse.Namespace) -> int:
     from miner.training import recipes
 
     job = recipes.Job(
-        args.corpus, args.treebank, args.language, args.output, args.credits, args.overwrite
+        *(args.corpus, args.treebank, args.language, args.output, args.credits, args.overwrite),
+        *(args.split, args.rules),
     )
-    if args.kind == "detector":
+    if job.rules and not job.treebanks:
+        raise MinerError("--rules has nothing to label. Add --treebank FILE.conllu.")
+    if args.kind == "detector" and args.recipe == "paper":
+        if job.treebanks and not job.rules:
+            raise MinerError("The paper's recipe trains no tagger. Leave out --treebank.")
+        preset = args.preset or Experiment.preset
+        experiment = Experiment(preset, args.weighted, args.search, tuple(args.parameter))
+        recipes.build_paper_detector(job, args.detector, experiment, _report)
+    elif args.kind == "detector":
+        for name in "preset", "weighted", "search", "parameter", "detector":
+            if getattr(args, name):
+                raise MinerError(f"--{name} belongs to the paper's recipe. Add --recipe paper.")
         recipes.build_detector(job, _report)
     else:
         from miner.training.pcp import Schedule

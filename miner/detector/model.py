@@ -19,6 +19,7 @@ from miner.detector.features import (
 from miner.detector.forest import Forest, sigmoid
 from miner.detector.lexicon import Anchors, Lexicon
 from miner.detector.linear import Linear
+from miner.detector.paper import Labeller
 from miner.detector.tagging import Clauses, Tagger
 from miner.settings import DETECTOR_CONFIG, MODEL_FORMAT
 from miner.text.language import Language
@@ -65,9 +66,12 @@ class Detector:
     senses: list[str]
     threshold: float  # the logit from which a candidate counts as a connective
     weights: Weights
+    labeller: Labeller | None = None  # the paper's trees, if they find the connectives
 
     def score_connectives(self, clauses: Clauses) -> tuple[Anchors, np.ndarray]:
         """Possible connectives, and the logit that each is used as one."""
+        if self.labeller is not None:
+            return self.labeller.score_connectives(clauses.tagged, self.weights.lexicon)
         weights, context = self.weights, clauses.tagged.context
         anchors = weights.lexicon.match(clauses.tagged.segments)
         lexical = weights.connective_words.logits(context, anchors.start)
@@ -116,13 +120,18 @@ class Detector:
             "senses": self.senses,
             "threshold": self.threshold,
         }
+        if self.labeller is not None:
+            self.labeller.save(folder)
+            config["recipe"] = "paper"
         (folder / DETECTOR_CONFIG).write_text(json.dumps(config, indent=1) + "\n")
 
     @classmethod
     def load(cls, folder: Path) -> "Detector":
         config = json.loads((folder / DETECTOR_CONFIG).read_bytes())
         weights = _unflatten(Weights, load_file(folder / _WEIGHTS), "")
-        return cls(Language(**config["language"]), config["senses"], config["threshold"], weights)
+        labeller = Labeller.load(folder) if config.get("recipe") == "paper" else None
+        language = Language(**config["language"])
+        return cls(language, config["senses"], config["threshold"], weights, labeller)
 
 
 def _flatten(part: Any, prefix: str) -> dict[str, np.ndarray]:

@@ -8,6 +8,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from miner.detector import word_classes as wc
+from miner.detector.lexicon import Anchors, Lexicon
 from miner.detector.tagging import Tagged
 from miner.text.tokens import TITLE
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 OUTSIDE, BEGIN, INSIDE = CLASSES = range(3)
 WEIGHTS_FILE = "paper.safetensors"
+UNKNOWN_ENTRY = 0  # stands in the lexicon for the connectives that it lacks
 
 _NEIGHBOURS = range(-3, 4)
 FEATURE_NAMES = (
@@ -33,7 +35,7 @@ class WordIds(NamedTuple):
     ids: np.ndarray
 
     @classmethod
-    def count(cls, words: np.ndarray) -> "WordIds":
+    def by_frequency(cls, words: np.ndarray) -> "WordIds":
         hashes, counts = np.unique(words, return_counts=True)
         return cls(hashes, np.argsort(np.argsort(-counts, kind="stable")).astype(np.int32))
 
@@ -82,6 +84,30 @@ class Labeller:
         outside = probabilities[starts, OUTSIDE].clip(1e-6, 0.499)
         return starts, ends, np.log((1 - outside) / outside)
 
+    def score_connectives(self, tagged: Tagged, lexicon: Lexicon) -> tuple[Anchors, np.ndarray]:
+        """The connectives as entries of a lexicon, which knows their senses and arguments.
+
+        Two that the lexicon knows as one (if ... then) are also offered together, and win.
+        """
+        starts, ends, logits = self.find(tagged)
+        end_from = np.full(len(tagged.word_class) + 1, -1)
+        logit_from = np.zeros(len(end_from), np.float32)
+        end_from[starts], logit_from[starts] = ends, logits
+
+        known = lexicon.match(tagged.segments)
+        is_whole = (known.second_start == known.second_end) | (
+            end_from[known.second_start] == known.second_end
+        )
+        known = known.take((end_from[known.start] == known.end) & is_whole)
+        has_two = known.second_start < known.second_end
+        known_logits = logit_from[known.start] + has_two * logit_from[known.second_start]
+
+        other = ~np.isin(starts, known.start[~has_two])
+        unknown = Anchors(np.full(other.sum(), UNKNOWN_ENTRY), starts[other], *[ends[other]] * 3)
+        anchors = known.followed_by(unknown)
+        order = np.argsort(anchors.start, kind="stable")
+        return anchors.take(order), np.append(known_logits, logits[other])[order]
+
     def save(self, folder: Path) -> None:
         trees = np.frombuffer(self.booster.save_raw("ubj"), np.uint8)
         (folder / WEIGHTS_FILE).write_bytes(save(self.word_ids._asdict() | {"trees": trees}))
@@ -92,5 +118,5 @@ class Labeller:
 
         tensors = load_file(folder / WEIGHTS_FILE)
         booster = xgboost.Booster(model_file=bytearray(tensors.pop("trees")))
-        booster.set_param("nthread", 1)  # an actor has one core
+        booster.set_param({"nthread": 1})  # an actor has one core
         return cls(WordIds(**tensors), booster)

@@ -14,6 +14,18 @@ def write_detector_card(folder: Path, language: str, data: str, scores: dict[str
     _write(folder, f"Discourse Miner detector ({language})", about, data, scores)
 
 
+def write_paper_card(
+    folder: Path, language: str, training: str, data: str, scores: dict[str, float]
+) -> None:
+    about = (
+        "XGBoost trees that class every token as O, B or I from verb, word and position features, "
+        "as in *Lightweight Connective Detection Using Gradient Boosting*. Verb tags, senses and "
+        "arguments come from a copy of another detector, whose card and terms also apply."
+    )
+    title = f"Discourse Miner detector, paper recipe ({language})"
+    _write(folder, title, f"{about}\n\n{training}", data, scores)
+
+
 def write_pcp_card(
     folder: Path, config: PcpConfig, schedule: str, data: str, scores: dict[str, float]
 ) -> None:

@@ -55,7 +55,7 @@ def checked_spans(text: str, pairs: list[Span]) -> Spans:
     for start, end in pairs:
         if not 0 <= start <= end <= len(text):
             raise ValueError(f"the span {start}..{end} is not in a text of {len(text)} characters")
-    return tuple(sorted((start, end) for start, end in pairs if start < end))
+    return tuple(sorted((int(start), int(end)) for start, end in pairs if start < end))
 
 
 def word_spans(words: list[Word], numbers: set[int]) -> Spans:

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import xgboost
 
+from miner.detector.lexicon import Lexicon
 from miner.detector.model import Detector
 from miner.detector.paper import (
     BEGIN,
@@ -22,6 +23,7 @@ from miner.detector.paper import (
     FEATURE_NAMES,
     INSIDE,
     OUTSIDE,
+    UNKNOWN_ENTRY,
     Labeller,
     WordIds,
     decode,
@@ -58,7 +60,7 @@ def label_tokens(documents: list[Document], detector: Detector) -> LabelledToken
         for start, end in relation.connective:
             labels[start:end] = INSIDE
             labels[start : start + 1] = BEGIN
-    word_ids = WordIds.count(corpus.segments.tokens.word)
+    word_ids = WordIds.by_frequency(corpus.segments.tokens.word)
     matrix = token_features(detector.weights.tagger.tag(corpus.segments).tagged, word_ids)
     return LabelledTokens(matrix, labels, corpus.segments.sentence, corpus.document, word_ids)
 
@@ -97,6 +99,16 @@ def _fit(
     return xgboost.train(settings, data, rounds)
 
 
+def with_labeller(base: Detector, labeller: Labeller) -> Detector:
+    """A detector that finds connectives with the paper's trees, and leaves the rest to `base`."""
+    known = base.weights.lexicon
+    # An entry with no words matches nothing. It has the senses of the rare connectives.
+    lexicon = Lexicon(*(np.insert(column, UNKNOWN_ENTRY, 0, axis=0) for column in known))
+    lexicon.sense_counts[UNKNOWN_ENTRY] = 1 + known.sense_counts[known.kind == 0].sum(0)
+    weights = base.weights._replace(lexicon=lexicon)
+    return replace(base, threshold=0.0, weights=weights, labeller=labeller)
+
+
 def search(
     tokens: LabelledTokens, grid: Mapping[str, Sequence], weighted: bool
 ) -> Iterator[tuple[Parameters, float]]:
@@ -115,7 +127,9 @@ def search(
             held_out = rank % _FOLDS == fold
             booster = _fit(tokens.matrix[~held_out], tokens.labels[~held_out], parameters, weighted)
             for rounds, labels in predicted.items():
-                scores = booster.inplace_predict(tokens.matrix[held_out], (0, rounds))
+                scores = booster.inplace_predict(
+                    tokens.matrix[held_out], iteration_range=(0, rounds)
+                )
                 labels[held_out] = scores.argmax(1)
         for rounds, labels in predicted.items():
             found = _ranges(labels, tokens.sentence)

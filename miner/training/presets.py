@@ -1,5 +1,6 @@
 """The detector paper's five parameters: its best values, and a grid to search."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from miner.errors import MinerError
@@ -11,6 +12,9 @@ class Parameters(NamedTuple):
     n_estimators: int  # rounds, each of one tree per class
     max_delta_step: float
     min_child_weight: float
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={value:g}" for name, value in self._asdict().items())
 
 
 # Table 1.
@@ -30,7 +34,27 @@ GRID: dict[str, list] = {
 }
 
 
-def parse_values(assignments: list[str]) -> dict[str, list]:
+@dataclass(frozen=True)
+class Experiment:
+    """One run of the paper's recipe."""
+
+    preset: str = "pdtb"
+    weighted: bool = False
+    search: bool = False
+    assignments: tuple[str, ...] = ()  # they replace the preset's values, or the grid's
+
+    def grid(self) -> dict[str, list]:
+        """The values to try. With no search, there is one for each parameter."""
+        given = _parse_values(self.assignments)
+        if self.search:
+            return GRID | given
+        if any(len(values) > 1 for values in given.values()):
+            raise MinerError("A parameter has several values. Give one, or pass --search.")
+        preset = PRESETS[self.preset + "-weighted" * self.weighted]
+        return {name: [value] for name, value in preset._asdict().items()} | given
+
+
+def _parse_values(assignments: tuple[str, ...]) -> dict[str, list]:
     """From options such as `max_depth=6,8`."""
     values = {}
     for assignment in assignments:

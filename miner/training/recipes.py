@@ -1,7 +1,8 @@
 """From a corpus on disk to a model folder with its card."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,11 +13,15 @@ from miner.pcp.answers import MINING_ANSWERS
 from miner.pcp.config import PcpConfig, encoder_folder
 from miner.settings import Settings
 from miner.text.language import Language
-from miner.training import cards
+from miner.training import cards, importance, paper
+from miner.training.connective_scores import score_connectives
 from miner.training.corpus import Document
 from miner.training.detector import train_detector
 from miner.training.examples import build_examples
-from miner.training.readers import read_corpus
+from miner.training.presets import Experiment, Parameters
+from miner.training.readers import read_corpus, read_dev
+from miner.training.rules.labelling import label_treebank
+from miner.training.rules.rulebook import Rulebook
 from miner.training.scoring import evaluate, format_scores
 
 if TYPE_CHECKING:
@@ -33,26 +38,52 @@ class Job:
     output: Path
     credits: Path | None
     overwrite: bool
+    split: str = "train"
+    rules: Path | None = None  # if given, they label the treebanks with relations
 
     def read(self) -> tuple[list[Document], list[Document], list[Document]]:
-        """The train split, the dev split (empty for a single file) and the treebanks."""
+        """The training split, the dev split (empty if there is no other) and the treebanks."""
         if self.output.exists() and any(self.output.iterdir()) and not self.overwrite:
             raise MinerError(f"{self.output} is not empty. Choose another, or pass --overwrite.")
         if self.credits is not None and not self.credits.is_file():
             raise MinerError(f"No credits file at {self.credits}. Check the path.")
-        dev = read_corpus(self.corpus, "dev") if self.corpus.is_dir() else []
-        treebanks = [item for path in self.treebanks for item in read_corpus(path, "train")]
-        return read_corpus(self.corpus, "train"), dev, treebanks
+        train = list(map(_without_senseless, read_corpus(self.corpus, self.split)))
+        dev = read_dev(self.corpus) if self.split == "train" else []
+        if self.rules is None:
+            treebanks = [item for path in self.treebanks for item in read_corpus(path, "train")]
+            return train, dev, treebanks
+        book, language = Rulebook.load(self.rules), Language.load(self.language)
+        train += [item for path in self.treebanks for item in label_treebank(path, book, language)]
+        return train, dev, []
+
+    def read_for_trees(self) -> tuple[list[Document], list[Document], list[Document]]:
+        """As `read`, for the recipes that learn word classes, senses and arguments."""
+        train, dev, treebanks = self.read()
+        if not any(relation.connective_spans for item in train for relation in item.relations):
+            raise MinerError(
+                f"{self.corpus} has no explicit relations with senses and arguments. "
+                "Pass the corpus's folder, or train a detector with --recipe paper."
+            )
+        if not any(word.word_class >= 0 for item in train + treebanks for word in item.words):
+            raise MinerError(f"{self.corpus} has no parts of speech. Add --treebank FILE.conllu.")
+        return train, dev, treebanks
 
     def data_note(self, train: list[Document]) -> str:
         names = ", ".join(f"`{path.resolve().name}`" for path in [self.corpus, *self.treebanks])
         words = sum(len(document.text.split()) for document in train)
         note = f"Trained on {names}: {len(train)} documents with relations, {words:,} words."
+        if self.rules is not None:
+            note += f" The treebanks' relations are rule-labelled, by `{self.rules.name}`."
         return f"{note}\n\n{self.credits.read_text('utf-8')}" if self.credits else note
 
 
+def _without_senseless(document: Document) -> Document:
+    """Annotators sometimes leave a sense open, and such a relation can teach none."""
+    return replace(document, relations=[item for item in document.relations if item.senses])
+
+
 def build_detector(job: Job, report: Callable[[str], None]) -> None:
-    train, dev, treebanks = job.read()
+    train, dev, treebanks = job.read_for_trees()
     report(f"Training on {len(train)} documents")
     language = Language.load(job.language)
     train_detector(train, treebanks, language).save(job.output)
@@ -61,6 +92,49 @@ def build_detector(job: Job, report: Callable[[str], None]) -> None:
         scores = evaluate(Annotator("explicit", language.code, detector=job.output), dev)
         report(format_scores(scores))
     cards.write_detector_card(job.output, language.code, job.data_note(train), scores)
+
+
+def build_paper_detector(
+    job: Job, base_folder: str | None, experiment: Experiment, report: Callable[[str], None]
+) -> None:
+    grid = experiment.grid()
+    base = _load_detector(job, base_folder)
+    if base.labeller is not None:
+        raise MinerError(f"{base_folder} is from the paper recipe. Pass the detector it builds on.")
+    train, dev, _ = job.read()
+    tokens = paper.label_tokens(train, base)
+    parameters = Parameters(**{name: values[0] for name, values in grid.items()})
+    if experiment.search:
+        report(f"Searching {prod(map(len, grid.values()))} settings, over 3 folds of documents")
+        results = {}
+        for parameters, f1 in paper.search(tokens, grid, experiment.weighted):
+            report(f"F1 {f1:5.1f}  {parameters}")
+            results[parameters] = f1
+        parameters = max(results, key=results.__getitem__)
+    settings = f"{'weighted' if experiment.weighted else 'unweighted'} loss, {parameters}"
+    report(f"Training on {len(train)} documents: {settings}")
+    labeller = paper.fit_labeller(tokens, parameters, experiment.weighted)
+    detector = paper.with_labeller(base, labeller)
+    detector.save(job.output)
+
+    shares = importance.feature_importance(labeller)
+    importance.write_plot(shares, job.output)
+    table = importance.importance_table(shares)
+    report(table)
+    scores = score_connectives(detector, dev)[0].scores() if dev else {}
+    if scores:
+        report(f"On the dev split:\n{format_scores(scores)}")
+    about = (
+        f"Settings: {settings}.\n\n## Feature importance\n\n{table}\n\n"
+        f"![Feature importance]({importance.PLOT_FILE})"
+    )
+    cards.write_paper_card(job.output, base.language.code, about, job.data_note(train), scores)
+
+
+def _load_detector(job: Job, folder: str | None) -> Detector:
+    settings = Settings("explicit", Language.load(job.language).code, detector=folder)
+    settings.check()
+    return Detector.load(settings.detector_folder())
 
 
 def build_pcp(
@@ -73,16 +147,15 @@ def build_pcp(
 ) -> None:
     from miner.training.pcp import train_pcp
 
-    train, dev, treebanks = job.read()
+    train, dev, treebanks = job.read_for_trees()
     if not dev:
         raise MinerError(f"{job.corpus} has no dev split, which calibration needs. Pass a folder.")
-    code = Language.load(job.language).code
-    detector = Detector.load(Settings(language=code, detector=detector_folder).detector_folder())
+    detector = _load_detector(job, detector_folder)
     is_local = Path(encoder).is_dir()
     config = PcpConfig(
         str(Path(encoder).resolve()) if is_local else encoder,
         None if is_local else encoder_folder(encoder, None).name,  # the commit in the hub's cache
-        code,
+        detector.language.code,
         full_layers,
         MINING_ANSWERS,
         detector.senses,

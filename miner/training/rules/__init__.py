@@ -1,0 +1,1 @@
+"""Label a treebank with explicit relations by rule, for a language with no discourse corpus."""

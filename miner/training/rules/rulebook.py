@@ -1,0 +1,68 @@
+"""The rules, as a JSON file gives them. docs/languages.md describes the file."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from miner.detector.word_classes import NAMES
+from miner.errors import MinerError
+from miner.senses import PDTB3
+from miner.text.characters import word_hash
+from miner.training.corpora.files import read_text
+from miner.training.rules.roles import BY_ROLE
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One connective in one use."""
+
+    keys: tuple[int, ...]  # its words, as the lexicon knows them
+    role: str
+    sense: str
+    after: re.Pattern[str]  # how the token before it must end
+    unless_before: re.Pattern[str]  # how the token after it must not end
+
+
+@dataclass(frozen=True)
+class Rulebook:
+    rules: dict[int, list[Rule]]  # by first word: the longest first, then in the file's order
+    verb_forms: dict[str, re.Pattern[str]]  # endings, by the word class of a predicate with one
+
+    @classmethod
+    def load(cls, path: Path) -> "Rulebook":
+        try:
+            book = json.loads(read_text(path))
+            listed = [rule for entry in book["rules"] for rule in _rules(**entry)]
+            verb_forms = {
+                _one_of(NAMES, name): _ending(pattern)
+                for name, pattern in book.get("verb_forms", {}).items()
+            }
+        except (ValueError, KeyError, TypeError, re.error) as error:
+            raise MinerError(f"{path} is not a file of rules: {error}.") from None
+        rules: dict[int, list[Rule]] = {}
+        for rule in sorted(listed, key=lambda rule: -len(rule.keys)):
+            rules.setdefault(rule.keys[0], []).append(rule)
+        return cls(rules, verb_forms)
+
+
+def _rules(
+    role: str, sense: str, connectives: list[str], after: str = "", unless_before: str = "(?!)"
+) -> list[Rule]:
+    use = (
+        _one_of(tuple(BY_ROLE), role),
+        _one_of(PDTB3, sense),
+        _ending(after),
+        _ending(unless_before),
+    )
+    return [Rule(tuple(map(word_hash, words.split())), *use) for words in connectives]
+
+
+def _ending(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"(?:{pattern})$")
+
+
+def _one_of(choices: tuple[str, ...], name: str) -> str:
+    if name not in choices:
+        raise ValueError(f"{name!r} is none of {', '.join(choices)}")
+    return name
