@@ -10,3 +10,10 @@ english=(
 )
 miner train detector "${english[@]}" -o "$root/miner/models/en"
 miner train pcp "${english[@]}" -o "$root/miner/models/base"
+
+turkish=("$data/ted-mdb/Turkish" --split dev --language tr --rules "$root/jobs/tr-rules.json")
+for treebank in "$data"/ud/turkish_*/*.conllu; do
+    turkish+=(--treebank "$treebank")
+done
+miner train detector "${turkish[@]}" --credits "$root/jobs/tr-credits.md" --overwrite \
+    -o "$root/miner/models/tr"
