@@ -78,8 +78,10 @@ def _vocabulary(corpus: Aligned) -> Vocabulary:
     words.sort(key=lambda word: -classes[word].total())
     size = 1 << (3 * len(words)).bit_length()
     vocabulary = Vocabulary(
-        *(np.zeros(size, kind) for kind in (np.uint32, np.uint16, np.uint8)),
-        np.full(size, wc.OUTSIDE, np.uint8),
+        keys=np.zeros(size, np.uint32),
+        usual=np.zeros(size, np.uint16),
+        rank=np.zeros(size, np.uint8),
+        only_class=np.full(size, wc.OUTSIDE, np.uint8),
     )
     for rank, word in enumerate(words, 1):
         slot = vocabulary.slots(np.array([word], np.uint32))[0]
