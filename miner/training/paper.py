@@ -49,6 +49,12 @@ class LabelledTokens(NamedTuple):
     document: np.ndarray
     word_ids: WordIds
 
+    def distribution(self) -> str:
+        """A row of the paper's Table 2."""
+        outside, begin, inside = np.bincount(self.labels, minlength=len(CLASSES))
+        share = (begin + inside) / len(self.labels)
+        return f"Tokens: {begin:,} B, {inside:,} I, {outside:,} O; {share:.2%} in connectives"
+
 
 def label_tokens(documents: list[Document], detector: Detector) -> LabelledTokens:
     """The tokens and verbs are those that mining would find, not the corpus's own."""

@@ -103,6 +103,7 @@ def build_paper_detector(
         raise MinerError(f"{base_folder} is from the paper recipe. Pass the detector it builds on.")
     train, dev, _ = job.read()
     tokens = paper.label_tokens(train, base)
+    report(tokens.distribution())
     parameters = Parameters(**{name: values[0] for name, values in grid.items()})
     if experiment.search:
         report(f"Searching {prod(map(len, grid.values()))} settings, over 3 folds of documents")

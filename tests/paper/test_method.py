@@ -26,6 +26,7 @@ def test_features_and_labels(bundled):
     ]
     tokens = paper.label_tokens([Document("a", text, relations)], bundled)
     assert "".join("OBI"[label] for label in tokens.labels) == "OOBOOOOBIIOOO"
+    assert tokens.distribution() == "Tokens: 2 B, 2 I, 9 O; 30.77% in connectives"
 
     rows = [dict(zip(FEATURE_NAMES, row, strict=True)) for row in tokens.matrix]
     because = {name: value for name, value in rows[2].items() if value and name != "word_id"}
