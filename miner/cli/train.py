@@ -43,6 +43,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=7,
         help="layers that update every token; fewer is faster (default: %(default)s)",
     )
+    pcp.add_argument(
+        "--pretrain",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="first train one epoch on this `miner export --format cloze` file; may be repeated",
+    )
     pcp.add_argument("--epochs", type=int, default=4, help="default: %(default)s")
     pcp.add_argument("--learning-rate", type=float, default=1e-3, help="default: %(default)s")
     pcp.add_argument("--seed", type=int, default=0, help="default: %(default)s")
@@ -106,7 +114,9 @@ def main(args: argparse.Namespace) -> int:
         from miner.training.pcp import Schedule
 
         schedule = Schedule(args.epochs, args.learning_rate, seed=args.seed)
-        recipes.build_pcp(job, args.detector, args.encoder, args.full_layers, schedule, _report)
+        recipes.build_pcp(
+            job, args.detector, args.encoder, args.full_layers, args.pretrain, schedule, _report
+        )
     print(f"Saved to {args.output}")
     return 0
 

@@ -31,11 +31,16 @@ class Windows(NamedTuple):
     argument_edges: np.ndarray  # [candidates, choices, 4]: pieces, in the candidate's window
 
 
+def load_tokenizer(encoder_folder: Path) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(encoder_folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
 class WindowBuilder:
     def __init__(self, encoder_folder: Path) -> None:
-        self._tokenizer = Tokenizer.from_file(str(encoder_folder / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
+        self._tokenizer = load_tokenizer(encoder_folder)
         added = self._tokenizer.get_added_tokens_decoder().items()
         mask = next(index for index, token in added if "mask" in token.content.lower())
         opening, closing = self._tokenizer.encode("").ids

@@ -17,6 +17,7 @@ from miner.pcp.batching import Batch
 from miner.pcp.config import PcpConfig
 from miner.pcp.encoder import Encoder, load_language_model
 from miner.pcp.model import ADAPTER_FILE, PcpModel
+from miner.pcp.windows import load_tokenizer
 
 
 class _Int8Product(torch.autograd.Function):
@@ -84,7 +85,7 @@ def new_model(config: PcpConfig) -> PcpModel:
     heads.transform[0].load_state_dict(dense.state_dict())
     heads.transform[2].load_state_dict(norm.state_dict())
     heads.transform.requires_grad_(False)
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer = load_tokenizer(folder)
     vectors = source.get_output_embeddings().weight
     with torch.no_grad():
         for row, answer in enumerate(config.answers):

@@ -14,6 +14,7 @@ from miner.pcp.config import PcpConfig, encoder_folder
 from miner.settings import Settings
 from miner.text.language import Language
 from miner.training import cards, importance, paper
+from miner.training.cloze import read_cloze
 from miner.training.connective_scores import score_connectives
 from miner.training.corpus import Document
 from miner.training.detector import train_detector
@@ -143,6 +144,7 @@ def build_pcp(
     detector_folder: str | None,
     encoder: str,
     full_layers: int,
+    cloze_files: list[Path],
     schedule: "Schedule",
     report: Callable[[str], None],
 ) -> None:
@@ -161,6 +163,7 @@ def build_pcp(
         MINING_ANSWERS,
         detector.senses,
     )
+    pretraining = [read_cloze(path, config, detector.language) for path in cloze_files]
     # The trees are too sure of text that they were trained on, so each part of it is
     # proposed by trees that did not see it.
     examples = []
@@ -170,6 +173,11 @@ def build_pcp(
         unseeing = train_detector(others, treebanks, detector.language)
         examples.append(build_examples(train[fold::_PROPOSAL_FOLDS], unseeing, config))
     dev_examples = build_examples(dev, detector, config)
-    scores = train_pcp(examples, dev_examples, dev, config, schedule, job.output, report)
+    scores = train_pcp(
+        examples, dev_examples, dev, config, schedule, job.output, report, pretraining
+    )
     report(format_scores(scores))
-    cards.write_pcp_card(job.output, config, repr(schedule), job.data_note(train), scores)
+    data = job.data_note(train)
+    if pairs := sum(len(part.answer) for part in pretraining):
+        data += f"\n\nPre-trained on {pairs:,} mined, model-labelled pairs."
+    cards.write_pcp_card(job.output, config, repr(schedule), data, scores)

@@ -1,5 +1,6 @@
 """Train both models for real, on a slice of GUM and a tiny encoder, and mine with them."""
 
+import json
 import shutil
 
 import pytest
@@ -51,10 +52,16 @@ def test_a_trained_adapter_mines_as_it_scored_in_training(corpus, detector, tmp_
     config = transformers.RobertaConfig(num_hidden_layers=4, max_position_embeddings=514, **sizes)
     transformers.RobertaForMaskedLM(config).save_pretrained(tmp_path / "encoder")
     shutil.copy(fetch_encoder(Settings()) / "tokenizer.json", tmp_path / "encoder")
-    options = ["--encoder", tmp_path / "encoder", "--full-layers", 3, "--epochs", 1]
+    pair = {"arg1": "It rained.", "arg2": "We left.", "connective": "So"}
+    senses = "Contingency.Cause.Result", "Contingency.Cause.Result", "No.Such.Sense"
+    cloze = tmp_path / "cloze.jsonl"
+    cloze.write_text("".join(json.dumps(pair | {"sense": sense}) + "\n" for sense in senses))
+    options = ["--pretrain", cloze]
+    options += ["--encoder", tmp_path / "encoder", "--full-layers", 3, "--epochs", 1]
     arguments = ["train", "pcp", corpus, "--detector", detector, "-o", tmp_path / "pcp", *options]
     assert main(list(map(str, arguments))) == 0
     printed = dict(line.split() for line in capsys.readouterr().out.splitlines() if "  " in line)
+    assert "Pre-trained on 2 mined" in (tmp_path / "pcp" / "README.md").read_text()
     annotator = Annotator(model=tmp_path / "pcp", detector=detector)
     scores = evaluate(annotator, read_corpus(corpus, "dev"))
     assert scores["connective_f1"] == pytest.approx(float(printed["connective_f1"]), abs=3)
