@@ -67,21 +67,27 @@ class Run:
         driver = psutil.Process(self.driver.pid)
         family = [driver, *driver.children(recursive=True)]
         if victim.endswith("Worker"):
-            actors = [process for process in family if _title(process).startswith(f"ray::{victim}")]
-            targets = chance.sample(actors, min(len(actors), 1))
-        else:
-            targets = family if victim == "everything" else [driver]
-        for process in targets:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
-        if driver in targets:
-            self.driver.wait()
-            # The rest of the cluster must follow the driver by itself.
-            deadline = time.monotonic() + 120
-            while survivors := [process for process in family if _title(process)]:
-                assert time.monotonic() < deadline, f"left running: {survivors}"
-                time.sleep(0.1)
-        return bool(targets)
+            actors = _titled(family, f"ray::{victim}")
+            return _kill(chance.sample(actors, min(len(actors), 1)))
+        _kill(family if victim == "everything" else [driver])
+        self.driver.wait()
+        # The actors must follow the driver by themselves. Ray's agents take a minute over it.
+        deadline = time.monotonic() + 120
+        while survivors := _titled(family, "ray::"):
+            assert time.monotonic() < deadline, f"left running: {survivors}"
+            time.sleep(0.1)
+        return _kill(family)
+
+
+def _kill(processes: list[psutil.Process]) -> bool:
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+    return bool(processes)
+
+
+def _titled(processes: list[psutil.Process], prefix: str) -> list[psutil.Process]:
+    return [process for process in processes if _title(process).startswith(prefix)]
 
 
 def _title(process: psutil.Process) -> str:

@@ -8,11 +8,12 @@ import socket
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from miner.errors import MinerError
-from miner.pipeline.storage import first_line
+from miner.pipeline.storage import first_line, public
 
 _PRIVATE = {
     # Despite its name, this is what keeps Ray's servers on loopback, on Linux too.
@@ -22,6 +23,7 @@ _PRIVATE = {
     # Under `uv run`, Ray would upload the working folder, corpus and all.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
+_OR_LOCAL = "Set RAY_ADDRESS=local for a private cluster."
 
 
 def cluster_address() -> str | None:
@@ -29,6 +31,10 @@ def cluster_address() -> str | None:
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         return "auto"
     if address := os.environ.get("RAY_ADDRESS"):
+        if "://" in address:
+            raise MinerError(
+                f"RAY_ADDRESS is {public(address)}, which takes `ray job submit`. {_OR_LOCAL}"
+            )
         return None if address == "local" else address
     temporary = os.environ.get("TMPDIR", "/tmp") if sys.platform == "linux" else "/tmp"
     note = Path(os.environ.get("RAY_TMPDIR", temporary), "ray", "ray_current_cluster")
@@ -48,28 +54,29 @@ def connected(address: str | None) -> Iterator[dict[str, str]]:
         os.environ.update(_PRIVATE)
     import ray  # It reads some of those variables on import.
 
-    with ExitStack() as stack:
-        environment = {}
-        if not ray.is_initialized():
-            with ExitStack() as starting:
-                if address is None:
-                    environment["HOME"] = str(Path.home())
-                    home = stack.enter_context(tempfile.TemporaryDirectory(prefix="miner-home-"))
-                    starting.enter_context(_private_home(home))
-                stack.callback(ray.shutdown)
-                try:
-                    ray.init(
-                        address or "local",
-                        include_dashboard=None if address else False,
-                        logging_level=logging.ERROR,
-                        log_to_driver=False,
-                    )
-                except ConnectionError as error:
-                    raise MinerError(
-                        f"Cannot join the Ray cluster at {address}: {first_line(error)}. "
-                        "Set RAY_ADDRESS=local to start a private one."
-                    ) from None
-        yield environment
+    if ray.is_initialized():
+        yield {}
+        return
+    options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    with tempfile.TemporaryDirectory(prefix="miner-home-") as home:
+        try:
+            with _explained(address), nullcontext() if address else _private_home(home):
+                ray.init(address or "local", include_dashboard=False, **options)
+            yield {} if address else {"HOME": str(Path.home())}
+        finally:
+            ray.shutdown()
+
+
+@contextmanager
+def _explained(address: str | None) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError, ValueError) as error:
+        if address is None:
+            raise MinerError(f"Cannot start Ray: {first_line(error)}.") from None
+        raise MinerError(
+            f"Cannot join the Ray cluster at {address}: {first_line(error)}. {_OR_LOCAL}"
+        ) from None
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from miner.errors import MinerError
 from miner.pipeline.cluster import cluster_address
 from tests.pipeline.corpus import parts
 from tests.pipeline.running import finish, miner, start, wait_until
@@ -79,6 +80,12 @@ def test_a_kill_takes_the_cluster_along_and_loses_nothing(long_run, victims):
     before = parts(long_run.output)
     miner("run", *long_run.arguments)
     long_run.check(before)
+
+
+def test_a_jobs_address_is_explained(monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", "http://127.0.0.1:8265")
+    with pytest.raises(MinerError, match="ray job submit"):
+        cluster_address()
 
 
 def test_the_note_of_a_dead_head_is_not_followed(tmp_path, monkeypatch):
