@@ -39,8 +39,9 @@ class Corpus:
             types = [survey.types[name] for survey in self.surveys.values() if name in survey.types]
             types += [earlier[name]] if name in earlier else []
             if not types and not any(name in partition_values(source) for source in self.files):
-                source, survey = next(iter(self.surveys.items()))
-                raise MinerError(f"Cannot keep {name!r}: {source} has {_only(survey)}.")
+                for source, survey in self.surveys.items():
+                    if survey.documents:
+                        raise MinerError(f"Cannot keep {name!r}: {source} has {_only(survey)}.")
             kept[name] = common_type(name, types or [pa.string()])
         return kept
 
