@@ -35,10 +35,11 @@ from miner.training.paper import feature_matrix, fit_labeller, label_tokens
 from miner.training.readers import read_corpus
 
 Work = Callable[[], tuple[int, int]]  # returns its outputs and tokens
-CORES = os.cpu_count() or 1
+CORES = len(os.sched_getaffinity(0))
 EXPLICIT, DEFAULT = Settings("explicit"), Settings()
 TREES, PLAIN, TUNED = "the paper's trees", "plain pair prompt", "tuned pair prompt"
 _BATCH_WORDS = 150_000
+_WARM_UP = "It rained, so we stayed in. The roof leaked."
 
 
 def paper_trees(folder: Path, texts: list[str]) -> Work:
@@ -92,7 +93,7 @@ def pair_prompt(tuned: bool, texts: list[str]) -> Work:
 
 
 def _run_share(prepare: Callable[[list[str]], Work], texts: list[str], barrier: Any) -> Any:
-    prepare([texts[0][:1000]])()  # warm up
+    prepare([_WARM_UP])()  # warm up
     work = prepare(texts)
     barrier.wait()
     return timed(work)
@@ -146,7 +147,7 @@ def main() -> None:
     parser.add_argument(
         "text", type=Path, nargs="+", help="the encoders read the first file's start"
     )
-    parser.add_argument("--encoder-words", type=int, default=60_000)
+    parser.add_argument("--encoder-words", type=int, default=30_000 * CORES)
     parser.add_argument("--copies", type=int, default=4, help="of the text, in the explicit job")
     parser.add_argument("--json", type=Path)
     args = parser.parse_args()
@@ -159,7 +160,7 @@ def main() -> None:
         fit_labeller(label_tokens(read_corpus(args.corpus, "train"), detector)).save(folder)
         os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
         rows = [
-            on_every_core(TREES, partial(paper_trees, folder), first_words(texts, 250_000)),
+            on_every_core(TREES, partial(paper_trees, folder), first_words(texts, 125_000 * CORES)),
             on_every_core("Tokens and sentences", partial(tree_stage, "sentences"), texts),
             on_every_core("... and connectives", partial(tree_stage, "connectives"), texts, TREES),
             on_every_core(

@@ -2,23 +2,25 @@
 
     python -m benchmarks.gpu [--text TEXT.parquet] [--random-weights] [--json FILE]
 
-It needs no Ray. With --random-weights it needs no network or cached model either; the speeds
-then hold, but the answers mean nothing.
+It needs no Ray. With --random-weights it needs no network or cached model either; the
+answers then mean nothing, and pieces per word differ a little from the real tokenizer's.
 """
 
 import argparse
 import shutil
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 import transformers
 
-from benchmarks.pair_prompt import PairPrompt
+from benchmarks.pair_prompt import TEMPLATE, PairPrompt
 from benchmarks.timing import Measurement, batches, count_words, first_words, report, timed
 from miner.detector.decisions import choose_senses
 from miner.pcp.config import PcpConfig
@@ -39,7 +41,9 @@ def random_model(folder: Path, texts: list[str]) -> Settings:
     transformers.RobertaForMaskedLM(config).save_pretrained(folder / "encoder")
     specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
     blank = transformers.RobertaTokenizer(dict(zip(specials, range(5), strict=True)), [])
-    tokenizer = blank.train_new_from_iterator(texts, config.vocab_size, show_progress=False)
+    tokenizer = blank.train_new_from_iterator(
+        [*texts, TEMPLATE], config.vocab_size, show_progress=False
+    )
     tokenizer.save_pretrained(folder / "encoder")
     shutil.copytree(Settings().model_folder(), folder / "model")
     pcp = PcpConfig.load(folder / "model")
@@ -60,38 +64,37 @@ def agreement(settings: Settings, fast: Reader, proposed: Proposed) -> float:
 
 
 def measure(settings: Settings, texts: list[str], device: str) -> tuple[list[Measurement], float]:
+    """The baselines tokenise as they go, so only the last row is compared with them."""
     rows = []
 
-    def add(name, work, texts, baseline=""):
-        work(texts[:8])  # warm up
-        seconds, outputs, tokens = timed(lambda: work(texts))
-        rows.append(Measurement(name, seconds, count_words(texts), tokens, outputs, baseline))
+    def add(name: str, work: Callable, inputs: list, words: int, baseline: str = "") -> None:
+        work(inputs[:1])  # warm up
+        seconds, outputs, tokens = timed(lambda: work(inputs))
+        rows.append(Measurement(name, seconds, words, tokens, outputs, baseline))
 
     encoder_folder, words = fetch_encoder(settings), count_words(texts)
-    add(PLAIN, PairPrompt(encoder_folder, False, device), first_words(texts, words // 10))
-    add(TUNED, PairPrompt(encoder_folder, True, device), texts, PLAIN)
+    few = first_words(texts, words // 10)
+    add(PLAIN, PairPrompt(encoder_folder, False, device), few, count_words(few))
+    add(TUNED, PairPrompt(encoder_folder, True, device), texts, words, PLAIN)
 
     trees, encoder = TreeStage(settings), EncoderStage(settings, device)
-    proposed: list[Proposed] = []
+    columns = list(batches(texts, _BATCH_WORDS))
 
-    def propose(texts):
-        proposed[:] = map(trees, batches(texts, _BATCH_WORDS))
-        windows = [item.windows for item in proposed]
+    def propose(columns: list[pa.Array]) -> tuple[int, int]:
+        windows = [trees(column).windows for column in columns]
         return sum(len(item.reads) for item in windows), sum(len(item.pieces) for item in windows)
 
-    def encode(texts):
-        chosen = proposed if len(texts) > 8 else proposed[:1]
-        relations = sum(len(encoder(item).relations) for item in chosen)
-        return relations, sum(len(item.windows.pieces) for item in chosen)
+    def encode(proposed: list[Proposed]) -> tuple[int, int]:
+        relations = sum(len(encoder(item).relations) for item in proposed)
+        return relations, sum(len(item.windows.pieces) for item in proposed)
 
-    def both(texts):
-        propose(texts)
-        return encode(texts)
+    def both(columns: list[pa.Array]) -> tuple[int, int]:
+        return encode(list(map(trees, columns)))
 
-    add("Trees and windows, one core", propose, texts)
-    add("Encoder", encode, texts, f"{PLAIN}; {TUNED}")
-    add("Both in turn, one core", both, texts, f"{PLAIN}; {TUNED}")
-    return rows, agreement(settings, encoder.reader, proposed[0])
+    add("Trees and windows, one core", propose, columns, words)
+    add("Encoder", encode, list(map(trees, columns)), words)
+    add("Both in turn, one core", both, columns, words, f"{PLAIN}; {TUNED}")
+    return rows, agreement(settings, encoder.reader, trees(columns[0]))
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ class PairPrompt:
     def __init__(self, encoder: Path, tuned: bool, device: str = "cpu") -> None:
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
         self.tuned, self.device = tuned, device
-        self.batch_size = (8 if tuned else 16) if device == "cpu" else 256
+        self.batch_size = 16 if not tuned else 8 if device == "cpu" else 256
         model = load_language_model(encoder).eval()
         if tuned and device == "cpu":
             with warnings.catch_warnings(action="ignore"):  # torch has deprecated this int8
@@ -46,7 +46,9 @@ class PairPrompt:
     @torch.inference_mode()
     def __call__(self, texts: list[str]) -> tuple[int, int]:
         """The number of pairs answered, and of encoder tokens without padding."""
-        encoded = self.tokenizer(prompts(texts), truncation=True, max_length=512)["input_ids"]
+        if not (pairs := prompts(texts)):
+            return 0, 0
+        encoded = self.tokenizer(pairs, truncation=True, max_length=512)["input_ids"]
         if self.tuned:
             encoded.sort(key=len)
         answers = []

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from miner import schema
+from miner.errors import MinerError
 from miner.settings import Settings
 from miner.stages import EncoderStage, Mined, Proposed, TreeStage, finish_explicit
 
@@ -52,7 +53,10 @@ class Annotator:
 
     def annotate_with_documents(self, texts: Texts) -> tuple[pa.Table, pa.Table]:
         """The relations, and one row per text with its words and why it was skipped, if it was."""
-        column = _as_column(texts)
+        try:
+            column = _as_column(texts)
+        except (pa.ArrowException, TypeError) as error:
+            raise MinerError(f"Texts must be strings or None: {error}") from None
         batch = np.cumsum(pc.binary_length(column).fill_null(0).to_numpy()) // _BATCH_BYTES
         edges = [*np.flatnonzero(np.diff(batch, prepend=-1)).tolist(), len(column)]
         relations, documents = [schema.RELATIONS.empty_table()], [schema.DOCUMENTS.empty_table()]
@@ -77,4 +81,7 @@ def _as_column(texts: Texts) -> pa.Array:
         return texts.cast(pa.large_string()).combine_chunks()
     if isinstance(texts, pa.Array):
         return texts.cast(pa.large_string())
-    return pa.array([texts] if isinstance(texts, str) else list(texts), pa.large_string())
+    texts = [texts] if isinstance(texts, str) else texts
+    # A lone surrogate becomes one `?`, which keeps the offsets. pandas marks gaps with NaN.
+    encoded = [text.encode("utf-8", "replace") if isinstance(text, str) else text for text in texts]
+    return pa.array(encoded, pa.large_string(), from_pandas=True)

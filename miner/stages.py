@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from miner.detector.decisions import explicit_relations
 from miner.detector.model import Detector
 from miner.detector.proposals import Proposals, propose
+from miner.errors import MinerError
 from miner.pcp.config import PcpConfig
 from miner.pcp.decisions import decide
 from miner.pcp.windows import WindowBuilder, Windows
@@ -95,6 +96,10 @@ class EncoderStage:
         if threads:
             torch.set_num_threads(threads)
         device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        if device != "cpu" and not (device.startswith("cuda") and torch.cuda.is_available()):
+            raise MinerError(
+                f"torch sees no device {device!r}. Use 'cpu', or a CUDA build and GPU."
+            )
         self._settings = settings
         self._config = PcpConfig.load(settings.model_folder())
         self.reader = Reader.load(settings.model_folder(), device)

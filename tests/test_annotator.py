@@ -144,6 +144,14 @@ def test_relations_are_found_around_long_noise(annotator, noise):
     assert [row["arg1"] for row in rows if row["connective"] == "because"] == ["We stayed home"] * 2
 
 
+def test_emphasis_stays_out_of_the_arguments(annotator):
+    marked = annotator(
+        ["The road was shut. **However**, we drove on.", "We left _because_ it rained."]
+    )
+    plain = annotator(["The road was shut. However, we drove on.", "We left because it rained."])
+    assert content(marked) == content(plain) != []
+
+
 def test_output_grows_linearly_with_an_endless_sentence(trees):
     def size(repeats):
         return trees("we rowed because it rained and " * repeats).nbytes
@@ -168,6 +176,10 @@ def test_skipped_texts_are_counted_under_their_reasons(annotator):
 def test_every_kind_of_input(trees):
     expected = trees(SAMPLE)
     assert trees(iter(SAMPLE)) == trees(pa.chunked_array([SAMPLE[:1], SAMPLE[1:]])) == expected
+    odd = trees([float("nan"), "We left \ud83d because it rained."])
+    assert odd["connective_spans"].to_pylist() == [[{"start": 10, "end": 17}]]
+    with pytest.raises(MinerError, match="strings or None"):
+        trees([1])
     assert trees([]).schema == schema.RELATIONS
 
 
@@ -190,6 +202,7 @@ def test_the_trees_need_no_torch():
         ({"model": "absent"}, "No model at absent"),
         ({"detector": "absent"}, "miner train detector"),
         ({"language": "xx"}, "No detector is bundled for language 'xx'"),
+        ({"device": "tpu"}, "no device 'tpu'"),
         ({"relations": "some"}, "'all' or 'explicit'"),
         ({"min_confidence": 90}, "Use 0 to 1"),
     ],

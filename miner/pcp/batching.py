@@ -27,10 +27,19 @@ class Batcher:
         self._first_candidate = np.searchsorted(windows.reads[self._by_read], windows.edges)
         self.useful = np.flatnonzero(np.diff(self._first_candidate))  # windows that are read
 
-    def groups(self, budget: int, order: np.ndarray | None = None) -> list[np.ndarray]:
-        """Lists of windows with at most `budget` pieces each; by default the longest first."""
-        if order is None:
-            order = self.useful[np.argsort(-self._lengths[self.useful], kind="stable")]
+    def by_length(self, budget: int, windows: np.ndarray) -> list[np.ndarray]:
+        """Groups, longest windows first, that stay within `budget` pieces even when padded."""
+        order = windows[np.argsort(-self._lengths[windows], kind="stable")]
+        groups = []
+        while len(order):
+            size = max(1, budget // self._lengths[order[0]])
+            groups.append(order[:size])
+            order = order[size:]
+        return groups
+
+    def shuffled(self, budget: int, random: np.random.Generator) -> list[np.ndarray]:
+        """Random groups of at most `budget` pieces, for training."""
+        order = random.permutation(self.useful)
         total = np.append(0, np.cumsum(self._lengths[order]))
         groups, first = [], 0
         while first < len(order):

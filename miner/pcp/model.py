@@ -53,7 +53,9 @@ class PcpModel(nn.Module):
 
     def forward(self, batch: Batch) -> Logits:
         states, context = self.encoder(batch)
-        return self.heads(states[batch.candidate_reads], context, batch.argument_edges)
+        kind = self.heads.answers.weight.dtype
+        states = states[batch.candidate_reads]
+        return self.heads(states.to(kind), context.to(kind), batch.argument_edges)
 
 
 @torch.no_grad()

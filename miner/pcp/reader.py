@@ -31,13 +31,14 @@ class Reader:
             model.half()
         elif not exact and int8.AVAILABLE:
             int8.quantise_encoder(model.encoder, input_ranges)
+            model.heads.double()  # in fp32, the last digit would depend on the size of the batch
         return cls(model, device)
 
     @torch.inference_mode()
     def __call__(self, windows: Windows) -> Readings:
         """`windows` must have at least one candidate."""
         batcher = Batcher(windows)
-        pending = batcher.groups(self.budget)[::-1]
+        pending = batcher.by_length(self.budget, batcher.useful)[::-1]
         rows: list[np.ndarray] = []
         results: list[Logits] = []  # left on the device, so that batches queue up without waiting
         while pending:
@@ -50,7 +51,7 @@ class Reader:
                 if len(group) == 1:
                     raise
                 self.budget //= 2
-                pending = batcher.groups(self.budget, np.concatenate([group, *pending[::-1]]))[::-1]
+                pending = batcher.by_length(self.budget, np.concatenate([group, *pending]))[::-1]
         order = np.argsort(np.concatenate(rows))
         parts = zip(*results, strict=True)
         return Readings(*(torch.cat(part).float().cpu().numpy()[order] for part in parts))

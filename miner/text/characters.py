@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-SPACE, NEWLINE, PARAGRAPH, INVISIBLE, MARK, SYMBOL, DIGIT, LOWER, UPPER = range(9)
+SPACE, NEWLINE, PARAGRAPH, EMPHASIS, INVISIBLE, MARK, SYMBOL, DIGIT, LOWER, UPPER = range(10)
 FOREIGN = 16  # added to a letter's class when the language's alphabet lacks it
 
 _BY_CATEGORY = {"Cc": INVISIBLE, "Cf": INVISIBLE, "Lu": UPPER, "Lt": UPPER, "Nd": DIGIT}
@@ -38,6 +38,7 @@ def tables(alphabet: str, capitals: str) -> tuple[np.ndarray, np.ndarray]:
     classes[_codes("".join(filter(str.isspace, characters)))] = SPACE
     classes[_codes("\n\r\v\f\x85\u2028")] = NEWLINE
     classes[0x2029] = PARAGRAPH
+    classes[_codes("*_")] = EMPHASIS
     return classes, folded
 
 

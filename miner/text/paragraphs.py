@@ -3,14 +3,14 @@
 import numpy as np
 from numba import njit
 
-from miner.text.tokens import ATTACHED, BLANK_LINE, LINE, LOWER, PUNCTUATION, Tokens
+from miner.text.tokens import ATTACHED, BLANK_LINE, LINE, LOWER, PUNCTUATION, UPPER, Tokens
 
 _NARROWEST, _WIDEST = 20, 200  # the line widths that editors and typesetters wrap at
 _PAUSES = tuple(map(ord, ",;-—"))
 
 
 @njit(cache=True)
-def paragraph_starts(tokens: Tokens) -> np.ndarray:
+def paragraph_starts(tokens: Tokens, function_words: np.ndarray) -> np.ndarray:
     """Whether each token starts a paragraph.
 
     A blank line always ends one. A single line break does too, unless the text is hard-wrapped
@@ -31,13 +31,14 @@ def paragraph_starts(tokens: Tokens) -> np.ndarray:
             length = tokens.end[at - 1] - tokens.start[lines[line - 1]]
             with_next_word = length + 1 + _word_length(tokens, at, stop)
             if width == 0:
-                wraps = length >= 2 * _NARROWEST and _runs_on(tokens, at)
+                dangles = tokens.shape[at - 1] == LOWER and tokens.word[at - 1] in function_words
+                wraps = length >= 2 * _NARROWEST and (dangles or _runs_on(tokens, at))
             elif _runs_on(tokens, at):
                 wraps = True
-            elif has_blank_lines:
-                wraps = with_next_word > 0.7 * width
             else:
-                wraps = width - slack < with_next_word and length <= 1.5 * width
+                # Where blank lines mark the paragraphs, a line need not be quite full.
+                full = 0.7 * width if has_blank_lines else width - slack
+                wraps = full < with_next_word and length <= 1.5 * width
             starts[at] = not wraps
     return starts
 
@@ -46,7 +47,8 @@ def paragraph_starts(tokens: Tokens) -> np.ndarray:
 def _runs_on(tokens: Tokens, at: int) -> bool:
     """Whether a line break before this token falls in mid-sentence."""
     unfinished = tokens.shape[at - 1] != PUNCTUATION or tokens.initial[at - 1] in _PAUSES
-    return unfinished and tokens.shape[at] == LOWER
+    in_capitals = tokens.shape[at - 1] == UPPER and tokens.shape[at] == UPPER
+    return unfinished and tokens.shape[at] == LOWER or in_capitals
 
 
 @njit(cache=True)
@@ -76,6 +78,7 @@ def _wrap_width(tokens: Tokens, lines: np.ndarray) -> tuple[int, int]:
             shortest_overflow = min(shortest_overflow, overflow)
     if run_on == 0 or 4 * run_on < long_lines:
         return 0, 0
-    width = lengths[:run_on].max()
+    lengths = np.sort(lengths[:run_on])
+    width = lengths[lengths <= 1.3 * lengths[(run_on - 1) // 2]][-1]  # a long URL does not count
     # Text wrapped by a program has no slack; text set in a proportional font has some.
     return width, min(max(width + 1 - shortest_overflow, 0), width // 4)

@@ -26,13 +26,14 @@ def in_other_language(tokens: Tokens, language: Language) -> np.ndarray:
     word = tokens.word[sample]
     own = per_text(_is_among(word, hashes(language.function_words)))
     # Scripts without spaces put many words in one token.
-    weight = 1 + np.minimum(tokens.end[sample] - tokens.start[sample], 100) // 8
+    length = np.minimum(tokens.end[sample] - tokens.start[sample], 100)
+    weight = (length > 1) + length // 8  # a lone letter is as likely a symbol in a formula
     odd_letters = weight * (tokens.flags[sample] & FOREIGN != 0)
     foreign = per_text(
         is_lower * np.maximum(odd_letters, _is_among(word, hashes(language.foreign_words)))
     )
     lower = per_text(is_lower)
-    outnumbered = (foreign >= 3) & (foreign > 2 * own) & (10 * foreign >= lower)
+    outnumbered = (foreign >= 3 + 2 * own + 2 * (own > 0)) & (10 * foreign >= lower)
     return outnumbered | (lower >= 100) & (50 * own < lower)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
-from miner.text.language import Language
+from miner.text.language import Language, hashes
 from miner.text.paragraphs import paragraph_starts
 from miner.text.sentences import sentence_starts
 from miner.text.suffixes import lexicon_keys
@@ -25,7 +25,7 @@ class Segments:
 
 def segment(texts: pa.LargeStringArray, language: Language) -> Segments:
     tokens = tokenise(texts, language)
-    paragraphs = paragraph_starts(tokens)
+    paragraphs = paragraph_starts(tokens, hashes(language.function_words))
     is_start = sentence_starts(tokens, paragraphs, language)
     firsts = np.flatnonzero(is_start)
     return Segments(

@@ -17,7 +17,7 @@ ATTACHED, SPACE, LINE, BLANK_LINE, DOCUMENT = range(5)
 HYPHENATED, DOTTED, FOREIGN = 1, 2, 4
 
 _EMPTY_HASH = ch.word_hash("")
-_APOSTROPHE, _COMMA, _HYPHEN, _PERIOD, _COLON = b"',-.:"
+_APOSTROPHE, _COMMA, _HYPHEN, _PERIOD, _COLON, _QUOTING = b"',-.:>"
 
 
 class Tokens(NamedTuple):
@@ -41,7 +41,8 @@ def tokenise(texts: pa.LargeStringArray, language: Language) -> Tokens:
     """Texts must be valid UTF-8 with no nulls, under 2 GiB in all.
 
     A token is a word (with inner hyphens and periods), a clitic such as 's, or a run of one
-    symbol. That is close to where byte-pair encoders split.
+    symbol. That is close to where byte-pair encoders split. Emphasis marks (* and _) and the >
+    that quotes a line are layout, and make no tokens.
     """
     _, offset_buffer, data_buffer = texts.buffers()
     offsets = np.frombuffer(offset_buffer, np.int64)[texts.offset :][: len(texts) + 1]
@@ -88,6 +89,13 @@ def _decode(data: np.ndarray, at: int, stop: int) -> tuple[int, int]:
 
 
 @njit(cache=True)
+def _leads_to_line_feed(data: np.ndarray, at: int, stop: int) -> bool:
+    """Whether a carriage return is part of CR LF, or of CR CR LF from a double conversion."""
+    at += 1 + (at + 1 < stop and data[at + 1] == 13)
+    return at < stop and data[at] == 10
+
+
+@njit(cache=True)
 def _joins(
     data: np.ndarray, after: int, stop: int, classes: np.ndarray, symbol: int, previous: int
 ) -> bool:
@@ -115,13 +123,13 @@ def _scan(out: Tokens, offsets: np.ndarray, classes: np.ndarray, folded: np.ndar
         while at < stop:
             code, size = _decode(data, at, stop)
             kind = classes[code] & 15
-            if kind <= ch.INVISIBLE:
+            if kind <= ch.INVISIBLE or code == _QUOTING and gap >= LINE:
                 if kind == ch.SPACE:
                     gap = max(gap, SPACE)
                 elif kind == ch.PARAGRAPH:
                     gap = max(gap, BLANK_LINE)
                 elif kind == ch.NEWLINE and not (
-                    code == 13 and _decode(data, at + 1, stop)[0] == 10
+                    code == 13 and _leads_to_line_feed(data, at, stop)
                 ):
                     gap = max(gap, BLANK_LINE if gap >= LINE else LINE)
                 at += size

@@ -84,7 +84,7 @@ def _epochs(
         steps = [
             (part, batcher, group)
             for part, batcher in zip(parts, batchers, strict=True)
-            for group in batcher.groups(schedule.batch_pieces, random.permutation(batcher.useful))
+            for group in batcher.shuffled(schedule.batch_pieces, random)
         ]
         model.train()
         order = tqdm(random.permutation(len(steps)), f"epoch {epoch + 1}", disable=None)

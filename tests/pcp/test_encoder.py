@@ -65,7 +65,7 @@ def test_the_gpu_arithmetic_runs_on_a_cpu_without_overflow(exact, windows, refer
     model = copy.deepcopy(exact.model).half()
     model.encoder.attention = attention.all_at_once
     batcher = Batcher(windows)
-    batch = batcher.pack(batcher.groups(1)[-1], CPU)
+    batch = batcher.pack(batcher.by_length(1, batcher.useful)[-1], CPU)
     answers = model(batch).answers.float().numpy()
     np.testing.assert_allclose(answers, reference.answers[batch.candidates], atol=0.25)
 

@@ -41,9 +41,9 @@ def test_only_sites_are_masks_and_batches_cover_each_candidate_once(propose, tok
     assert np.flatnonzero(windows.pieces == closing).tolist() == (windows.edges[1:] - 1).tolist()
 
     batcher, seen = Batcher(windows), []
-    for group in batcher.groups(700):
+    for group in batcher.by_length(700, batcher.useful):
         batch = batcher.pack(group, torch.device("cpu"))
-        assert len(batch.pieces) <= 700 and max(batch.lengths) <= 512
+        assert max(batch.lengths) * len(group) <= 700 and max(batch.lengths) <= 512
         rows = batch.candidates
         assert (
             batch.pieces[batch.reads[batch.candidate_reads]].numpy()

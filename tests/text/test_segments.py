@@ -14,6 +14,7 @@ from tests.prose import ENGLISH, SAMPLE, scrambled, segmented, sentences
     [
         ["Dr. Okafor met J. R. Lund at 4 p.m. on the quay.", "They sailed at once."],
         ["See Fig. 2 and Lund et al. (2019), i.e. the survey.", "It is short."],
+        ["I chose plan B.", "Nobody objected."],
         ["He said no.", "She asked again."],
         ["We moved to the U.K.", "It rained."],
         ["“Is it far?” she asked.", "“Not very.”", "They walked on."],
@@ -39,7 +40,7 @@ def layout(text):
 
 
 @pytest.mark.parametrize("text", SAMPLE)
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n", "\n> "])
 @pytest.mark.parametrize("width", [45, 60, 72, 80, 100, 10_000])
 def test_wrapping_and_line_endings_change_nothing(text, newline, width):
     wrapped = "\n\n".join(textwrap.fill(part, width) for part in text.split("\n\n"))
@@ -54,6 +55,19 @@ def test_one_newline_marks_a_paragraph_as_two_do(text):
 def test_a_short_line_ends_a_paragraph_in_wrapped_text_without_blank_lines():
     text = SAMPLE[0]
     assert layout("\n".join(textwrap.fill(part, 72) for part in text.split("\n\n"))) == layout(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The committee postponed the vote on the budget because\nSenator Smith was late.",
+        textwrap.fill(SAMPLE[0].split("\n\n")[1].upper(), 60),
+        "We stayed at home for the whole of the long weekend and\nwatched the water rise in the "
+        f"lane outside, since\nSenator Smith posted {'x' * 95}\nfor anyone to read.",
+    ],
+)
+def test_wraps_that_are_harder_to_see(text):
+    assert set(layout(text)[1]) == {0}
 
 
 def test_menu_lines_are_paragraphs_of_their_own():
@@ -87,6 +101,9 @@ def test_an_endless_sentence_is_cut_after_commas():
         ("Stop, because rain fell.", False),
         ("We ate crème brûlée at the Café de la Paix in São Paulo.", False),
         ("Red apples, green pears, ripe plums", False),
+        ("Sauté the jalapeño purée, then add crème fraîche.", False),
+        ("José ordered a café crème because his fiancée wanted crêpes.", False),
+        ("Let α, β, γ be angles, so α + β + γ = π.", False),
         ("", False),
     ],
 )

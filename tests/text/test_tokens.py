@@ -18,6 +18,7 @@ from tests.prose import ENGLISH, SAMPLE, scrambled, segmented
         ("<mask></s>", ["<", "mask", ">", "<", "/", "s", ">"]),
         ("\ufeff'tis", ["'", "tis"]),
         (" \n", []),
+        ("> > **So**, a > _b_", ["So", ",", "a", ">", "b"]),
     ],
 )
 def test_tokens(text, expected):
