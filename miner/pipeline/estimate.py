@@ -1,6 +1,7 @@
 """Forecasting a run, by mining a sample on the same actors and writing nothing."""
 
 import contextlib
+import statistics
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -28,12 +29,12 @@ class _Design:
     points: int
     point_bytes: int
     tasks: int
-    excerpt: int | None
+    excerpt: int
 
 
 # Each is some seconds of work for the trees or a GPU, or about a minute of a CPU encoder's.
 # Its tasks are about as large as real units, so that they compress as well.
-_FAST = _Design(256, 32 << 10, 12, None)
+_FAST = _Design(512, 32 << 10, 16, 64 << 10)
 _SLOW = _Design(96, 1 << 10, 4, 8 << 10)
 
 
@@ -84,7 +85,11 @@ def estimate(request: Request, workers: int | None = None) -> Forecast:
     rows = sum(outcome.output_bytes - footers for outcome in outcomes)
 
     workers = workers or encoders.actors or trees.actors
-    seconds = sum(outcome.encoder_seconds or outcome.tree_seconds for outcome in outcomes)
+    # The median, since each actor's first task also pays for warming up.
+    seconds = sample.text_bytes * statistics.median(
+        (outcome.encoder_seconds or outcome.tree_seconds) / max(outcome.counts.text_bytes, 1)
+        for outcome in outcomes
+    )
     if crew.device == "cuda":
         feeding = sum(outcome.tree_seconds for outcome in outcomes)
         seconds = max(seconds, feeding * encoders.actors / trees.actors)
