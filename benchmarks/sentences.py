@@ -34,11 +34,11 @@ def library(texts: list[str]) -> list[list[str]]:
 
 
 def breaks(documents: list[list[str]]) -> set[tuple[int, int]]:
-    """Where sentences end, counted in visible characters."""
+    """Where sentences end, counted in letters and digits."""
     return {
         (index, end)
         for index, sentences in enumerate(documents)
-        for end in accumulate(len("".join(sentence.split())) for sentence in sentences)
+        for end in accumulate(sum(map(str.isalnum, sentence)) for sentence in sentences)
     }
 
 
