@@ -9,7 +9,7 @@ from numba import njit
 from miner.detector import word_classes as wc
 from miner.detector.linear import Context, Linear, parse_templates
 from miner.text.segments import Segments
-from miner.text.tokens import ATTACHED, PUNCTUATION, running_total
+from miner.text.tokens import ATTACHED, FOREIGN, PUNCTUATION, running_total
 
 CLASS_TEMPLATES = parse_templates("""
     word usual+form suffix2 suffix3 suffix4 initial+form word@-1 word@1 word@-1+word word+word@1
@@ -59,7 +59,10 @@ def lexical_context(segments: Segments, vocabulary: Vocabulary) -> tuple[Context
     context.fill(
         word=vocabulary.keys[slots] | 1,
         usual=vocabulary.usual[slots] + 1,
-        form=1 + tokens.shape + np.uint8(8) * (tokens.gap == ATTACHED) + 16 * (tokens.flags & 3),
+        form=1
+        + tokens.shape
+        + np.uint8(8) * (tokens.gap == ATTACHED)
+        + 16 * (tokens.flags & ~np.uint8(FOREIGN)),
         suffix2=tokens.suffix & 0xFFFF,
         suffix3=tokens.suffix & 0xFFFFFF,
         suffix4=tokens.suffix,

@@ -8,7 +8,7 @@ import pyarrow as pa
 from miner.detector.lexicon import Anchors
 from miner.text.language import Language
 from miner.text.segments import Segments, segment
-from miner.text.tokens import PUNCTUATION, running_total
+from miner.text.tokens import HYPHENATED, PUNCTUATION, running_total
 from miner.training.corpus import Document, Relation, Spans
 
 Ranges = tuple[tuple[int, int], ...]
@@ -55,7 +55,7 @@ class Aligned:
         if document.words:
             word_starts = np.array([word.start for word in document.words])
             # A compound such as eye-tracking takes the class of its last part.
-            is_compound = self.segments.tokens.flags[first:stop] & 1 != 0
+            is_compound = self.segments.tokens.flags[first:stop] & HYPHENATED != 0
             word = word_starts.searchsorted(np.where(is_compound, ends - 1, starts), "right") - 1
             is_clitic = self.segments.tokens.initial[first:stop] == ord("'")
             word[is_clitic] = word_starts.searchsorted(ends[is_clitic] - 1, "right") - 1
