@@ -26,6 +26,7 @@ from miner.detector.decisions import choose_senses
 from miner.pcp.config import PcpConfig
 from miner.pcp.decisions import softmax
 from miner.pcp.reader import Reader
+from miner.senses import at_level
 from miner.settings import Settings
 from miner.stages import EncoderStage, Proposed, TreeStage, fetch_encoder
 
@@ -59,7 +60,7 @@ def agreement(settings: Settings, fast: Reader, proposed: Proposed) -> float:
     chosen = []
     for reader in fast, Reader.load(folder, str(fast.device), exact=True):
         answer, _ = choose_senses(softmax(reader(proposed.windows).answers[is_site]), senses)
-        chosen.append([senses[index].split(".")[:2] for index in answer])
+        chosen.append([at_level(senses[index], 2) for index in answer])
     return round(float(np.mean([one == other for one, other in zip(*chosen, strict=True)])), 4)
 
 

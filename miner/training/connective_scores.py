@@ -12,6 +12,7 @@ from miner.detector.lexicon import without_overlaps
 from miner.detector.model import Detector
 from miner.text.segments import segment
 from miner.training.corpus import Document, Span
+from miner.training.scoring import f1_scores, percent
 
 _OUTCOMES = ("tp", "tn", "fp", "fn")
 _CONTEXT = 45  # characters on each side of an example
@@ -32,15 +33,14 @@ class Breakdown:
         """Micro-averaged over exact spans, in percent."""
         total = sum(self.counts.values(), Counter[str]())
         tp, found, gold = total["tp"], total["tp"] + total["fp"], total["tp"] + total["fn"]
-        shares = {"precision": (tp, found), "recall": (tp, gold), "f1": (2 * tp, found + gold)}
-        return {f"connective_{name}": _percent(*share) for name, share in shares.items()}
+        return f1_scores("connective", tp, found, gold)
 
     def rows(self) -> list[dict]:
         """The most used connectives come first."""
         rows: list[dict] = [
             {"connective": form}
             | {outcome: counts[outcome] for outcome in _OUTCOMES}
-            | {"accuracy": _percent(counts["tp"] + counts["tn"], counts.total())}
+            | {"accuracy": percent(counts["tp"] + counts["tn"], counts.total())}
             | {f"{kind}_examples": self.errors[form, kind][:_EXAMPLES] for kind in ("fp", "fn")}
             for form, counts in self.counts.items()
         ]
@@ -110,7 +110,3 @@ def format_breakdown(breakdown: Breakdown) -> str:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def _percent(part: int, whole: int) -> float:
-    return round(100 * part / whole, 1) if whole else 0.0

@@ -92,17 +92,17 @@ def summarise(documents: list[Document], verdicts: list[Verdict]) -> dict[str, f
     explicit = [verdict for verdict in verdicts if verdict.type == "explicit"]
     gold_explicit = gold_count(documents, "explicit")
     found = sum(verdict.found for verdict in explicit)
-    scores |= _f1("connective", found, len(explicit), gold_explicit)
-    scores["sense_accuracy"] = _percent(sum(verdict.sense for verdict in explicit), found)
-    scores["arguments_right"] = _percent(sum(verdict.arguments for verdict in explicit), found)
+    scores |= f1_scores("connective", found, len(explicit), gold_explicit)
+    scores["sense_accuracy"] = percent(sum(verdict.sense for verdict in explicit), found)
+    scores["arguments_right"] = percent(sum(verdict.arguments for verdict in explicit), found)
     for kind in ("implicit", "entrel"):
         if rows := [verdict for verdict in verdicts if verdict.type == kind]:
             right = sum(verdict.sense for verdict in rows)
-            scores |= _f1(kind, right, len(rows), gold_count(documents, kind))
+            scores |= f1_scores(kind, right, len(rows), gold_count(documents, kind))
     sure = [verdict for verdict in verdicts if verdict.confidence >= _HIGH_CONFIDENCE]
-    scores["confident_precision"] = _percent(sum(verdict.sense for verdict in sure), len(sure))
+    scores["confident_precision"] = percent(sum(verdict.sense for verdict in sure), len(sure))
     covered = sum(verdict.sense for verdict in sure if verdict.type == "explicit")
-    scores["confident_explicit_recall"] = _percent(covered, gold_explicit)
+    scores["confident_explicit_recall"] = percent(covered, gold_explicit)
     return scores
 
 
@@ -118,13 +118,13 @@ def gold_count(documents: list[Document], kind: str) -> int:
     )
 
 
-def _f1(name: str, right: int, mined: int, gold: int) -> dict[str, float]:
+def f1_scores(name: str, right: int, mined: int, gold: int) -> dict[str, float]:
     return {
-        f"{name}_precision": _percent(right, mined),
-        f"{name}_recall": _percent(right, gold),
-        f"{name}_f1": _percent(2 * right, mined + gold),
+        f"{name}_precision": percent(right, mined),
+        f"{name}_recall": percent(right, gold),
+        f"{name}_f1": percent(2 * right, mined + gold),
     }
 
 
-def _percent(part: int, whole: int) -> float:
+def percent(part: int, whole: int) -> float:
     return round(100 * part / whole, 1) if whole else 0.0
