@@ -1,11 +1,11 @@
 """Linear models over hashed combinations of nearby token attributes."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
+from miner.detector.vectors import BITS, load, load_widened, store
 from miner.text.segments import Segments
 
 ATTRIBUTES = (
@@ -13,9 +13,10 @@ ATTRIBUTES = (
     *("class", "verb_before", "verb_after", "ahead", "behind", "next_verb_word"),
 )
 WEIGHT_STEP = 1 / 32  # weights are stored as int8 multiples of this
+LANES = BITS // 16  # outputs that are summed at once
 
 _REACH = 3  # how far a template may look; as many blank rows separate sentences
-_BLOCK = 4096
+_BLOCK = 256  # tokens whose slots and sums stay in the L1 cache
 
 
 class Context:
@@ -24,16 +25,17 @@ class Context:
     def __init__(self, segments: Segments) -> None:
         count, sentences = len(segments.sentence), len(segments.document)
         self.rows = np.arange(count, dtype=np.int32) + _REACH * (segments.sentence + 1)
-        self.table = np.zeros((count + _REACH * (sentences + 1), len(ATTRIBUTES)), np.uint32)
+        self.table = np.zeros((len(ATTRIBUTES), count + _REACH * (sentences + 1)), np.uint32)
 
     def fill(self, **attributes: np.ndarray) -> None:
-        columns = np.array([ATTRIBUTES.index(name) for name in attributes])
-        values = tuple(column.astype(np.uint32, copy=False) for column in attributes.values())
-        _scatter(self.table, self.rows, columns, values)
+        for name, values in attributes.items():
+            _scatter(self.table[ATTRIBUTES.index(name)], self.rows, values)
 
     def slots(self, templates: np.ndarray, tokens: np.ndarray, size: int) -> np.ndarray:
         """For each token and template, a row in a weight table of `size`, a power of two."""
-        return _slots(self.table.reshape(-1), self.rows[tokens], templates, size.bit_length() - 1)
+        slots = np.empty((len(templates), len(tokens)), np.uint32)
+        _hash(self.table, self.rows[tokens], templates, size, slots)
+        return np.ascontiguousarray(slots.T)
 
 
 def parse_templates(text: str) -> np.ndarray:
@@ -48,82 +50,86 @@ def parse_templates(text: str) -> np.ndarray:
 
 class Linear(NamedTuple):
     templates: np.ndarray
-    weights: np.ndarray  # int8 [slots, outputs]; one output, or a multiple of eight
+    weights: np.ndarray  # int8 [slots, outputs]
 
     def logits(self, context: Context, tokens: np.ndarray) -> np.ndarray:
         """One row per token; a model with one output gives a flat array."""
-        return np.concatenate(list(self._blocks(context, tokens))) * np.float32(WEIGHT_STEP)
+        sums = _sums(self, context.table, context.rows[tokens])
+        return (sums[:, 0] if sums.shape[1] == 1 else sums) * np.float32(WEIGHT_STEP)
 
     def best(self, context: Context, tokens: np.ndarray) -> np.ndarray:
         """The index of each token's highest output."""
-        blocks = self._blocks(context, tokens)
-        return np.concatenate([block.argmax(1).astype(np.uint8) for block in blocks])
-
-    def _blocks(self, context: Context, tokens: np.ndarray) -> Iterator[np.ndarray]:
-        for first in range(0, len(tokens) or 1, _BLOCK):
-            slots = context.slots(self.templates, tokens[first : first + _BLOCK], len(self.weights))
-            if self.weights.shape[1] == 1:
-                yield _sum_values(self.weights[:, 0], slots)
-            else:
-                yield _sum_rows(self.weights.view(np.uint64), slots)
+        return _argmax(_sums(self, context.table, context.rows[tokens]))
 
 
 @njit(cache=True)
-def _scatter(
-    table: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: tuple[np.ndarray, ...]
-) -> None:
-    for first in range(0, len(rows), 512):  # a stretch of the table that the L1 cache holds
-        places = rows[first : first + 512]
-        for index, column in enumerate(columns):
-            source = values[index][first:]
-            for token in range(len(places)):
-                table[np.uint64(places[token]), np.uint64(column)] = source[token]
-
-
-@njit(cache=True)
-def _slots(table: np.ndarray, rows: np.ndarray, templates: np.ndarray, bits: int) -> np.ndarray:
-    u = np.uint64
-    slots = np.empty((len(rows), len(templates)), np.uint32)
+def _scatter(column: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
     for token in range(len(rows)):
-        at = np.int64(rows[token]) * len(ATTRIBUTES)
-        for template in range(len(templates)):
-            key = (
-                (u(table[u(at + templates[template, 0])]) << u(8) | u(template))
-                * u(0x9E3779B97F4A7C15)
-                + u(table[u(at + templates[template, 1])]) * u(0xC2B2AE3D27D4EB4F)
-                + u(table[u(at + templates[template, 2])]) * u(0x165667B19E3779F9)
-            )
-            slots[token, template] = key >> u(64 - bits)
-    return slots
+        column[np.uint32(rows[token])] = values[token]
 
 
 @njit(cache=True)
-def _sum_values(weights: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    sums = np.empty(len(slots), np.int32)
-    for token in range(len(slots)):
-        total = 0
-        for template in range(slots.shape[1]):
-            total += weights[slots[token, template]]
-        sums[token] = total
+def _hash(
+    table: np.ndarray, rows: np.ndarray, templates: np.ndarray, size: int, slots: np.ndarray
+) -> None:
+    """Write the slots, one row per template."""
+    u = np.uint64  # unsigned indexes spare Numba its check for negative ones
+    cells, shift = table.reshape(-1), u(64 - int(np.log2(size)))
+    first, second, third = u(0x9E3779B97F4A7C15), u(0xC2B2AE3D27D4EB4F), u(0x165667B19E3779F9)
+    for template in range(len(templates)):
+        a = _shift(table, templates[template, 0])
+        b = _shift(table, templates[template, 1])
+        c = _shift(table, templates[template, 2])
+        for token in range(len(rows)):
+            row = rows[token]
+            key = (u(cells[u(row + a)]) << u(8) | u(template)) * first
+            if b:
+                key += u(cells[u(row + b)]) * second
+            if c:
+                key += u(cells[u(row + c)]) * third
+            slots[template, token] = key >> shift
+
+
+@njit(inline="always")
+def _shift(table: np.ndarray, term: int) -> int:
+    """From a token's row to the cell that a template's term reads."""
+    return term % len(table) * table.shape[1] + term // len(table)
+
+
+@njit(cache=True)
+def _sums(model: Linear, table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    templates, weights = model
+    outputs = weights.shape[1]
+    in_vectors = outputs - outputs % LANES
+    sums = np.zeros((len(rows), outputs), np.int16)
+    slots = np.empty((len(templates), _BLOCK), np.uint32)
+    for first in range(0, len(rows), _BLOCK):
+        block = rows[first : first + _BLOCK]
+        _hash(table, block, templates, len(weights), slots)
+        for output in range(0, in_vectors, LANES):
+            for token in range(len(block)):
+                at = (first + token) * outputs + output
+                vector = load(sums, at)
+                for template in range(len(templates)):
+                    row = slots[template, token] * outputs
+                    vector = vector + load_widened(weights, row + output)
+                store(sums, at, vector)
+        for output in range(in_vectors, outputs):
+            for token in range(len(block)):
+                total = 0
+                for template in range(len(templates)):
+                    total += weights[slots[template, token], output]
+                sums[first + token, output] = total
     return sums
 
 
 @njit(cache=True)
-def _sum_rows(packed: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    """Add eight int8 weights at a time, as the even and the odd bytes of a 64-bit word."""
-    u = np.uint64
-    to_unsigned, even_bytes = u(0x8080808080808080), u(0x00FF00FF00FF00FF)
-    sums = np.empty((len(slots), 8 * packed.shape[1]), np.int32)
-    excess = 128 * slots.shape[1]
-    for token in range(len(slots)):
-        for word in range(packed.shape[1]):
-            even = odd = u(0)
-            for template in range(slots.shape[1]):
-                eight = packed[slots[token, template], word] ^ to_unsigned
-                even += eight & even_bytes
-                odd += eight >> u(8) & even_bytes
-            for lane in range(4):
-                at = u(8 * word + 2 * lane)
-                sums[token, at] = np.int64(even >> u(16 * lane) & u(0xFFFF)) - excess
-                sums[token, at + u(1)] = np.int64(odd >> u(16 * lane) & u(0xFFFF)) - excess
-    return sums
+def _argmax(sums: np.ndarray) -> np.ndarray:
+    """With the index in the low byte it is a plain maximum, which needs no branch."""
+    best = np.empty(len(sums), np.uint8)
+    for token in range(len(sums)):
+        highest = np.int32(-(1 << 31))
+        for output in range(sums.shape[1]):
+            highest = max(highest, np.int32(sums[token, output] << 8 | 255 - output))
+        best[token] = 255 - (highest & 255)
+    return best

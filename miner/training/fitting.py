@@ -9,7 +9,7 @@ import xgboost
 from numba import njit
 
 from miner.detector.forest import Features, Forest
-from miner.detector.linear import WEIGHT_STEP, Context, Linear
+from miner.detector.linear import LANES, WEIGHT_STEP, Context, Linear
 
 Model = TypeVar("Model")
 
@@ -44,7 +44,7 @@ def fit_linear(
     """Softmax regression over `classes`, or logistic regression on boolean labels."""
     slots = context.slots(templates, tokens, 1 << bits)
     targets = labels.astype(np.int64) if classes else 1 - labels.astype(np.int64)
-    weights = np.zeros((1 << bits, -(-classes // 8) * 8 or 1), np.float32)
+    weights = np.zeros((1 << bits, -(-classes // LANES) * LANES or 1), np.float32)
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(tokens)) for _ in range(3)])
     _adagrad(weights, slots, targets, order, rate)

@@ -16,7 +16,7 @@ def random_features(rng, rows):
     return Features(numbers, {"c": rng.integers(0, 256, rows), "d": rng.integers(0, 3, rows)})
 
 
-@pytest.mark.parametrize(("depth", "rows"), [(1, 1), (4, 255), (6, 1000)])
+@pytest.mark.parametrize(("depth", "rows"), [(1, 1), (4, 511), (6, 513), (8, 1100)])
 def test_the_forest_predicts_what_xgboost_does(depth, rows):
     rng = np.random.default_rng(depth)
     train = random_features(rng, 3000)
@@ -27,8 +27,8 @@ def test_the_forest_predicts_what_xgboost_does(depth, rows):
     np.testing.assert_allclose(to_forest(booster, depth).logits(new), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("outputs", [1, 8, 32])
-def test_packed_sums_equal_plain_ones(outputs):
+@pytest.mark.parametrize("outputs", [1, 8, 32, 72])
+def test_vector_sums_equal_plain_ones(outputs):
     segments = segmented(*SAMPLE * 10)
     context = Context(segments)
     context.fill(word=segments.tokens.word)
@@ -37,6 +37,22 @@ def test_packed_sums_equal_plain_ones(outputs):
     every = np.arange(len(segments.sentence))
     expected = weights[context.slots(model.templates, every, 256)].sum(1) * WEIGHT_STEP
     np.testing.assert_array_equal(model.logits(context, every), expected.squeeze())
+    np.testing.assert_array_equal(model.best(context, every), expected.argmax(1))
+
+
+def test_a_slot_depends_on_what_its_template_reads_inside_the_sentence():
+    segments = segmented(*SAMPLE)
+    tokens, sentence, context = segments.tokens, segments.sentence, Context(segments)
+    context.fill(word=tokens.word, initial=tokens.initial)
+    every = range(len(sentence))
+
+    def read(values, at, offset):
+        inside = at + offset in every and sentence[at + offset] == sentence[at]
+        return values[at + offset] if inside else None
+
+    keys = [(read(tokens.word, at, -1), read(tokens.initial, at, 3)) for at in every]
+    slots = context.slots(parse_templates("word@-1+initial@3"), np.array(every), 1 << 32)[:, 0]
+    assert len(set(keys)) == len(set(slots)) == len(set(zip(keys, slots, strict=True)))
 
 
 @pytest.mark.parametrize("seed", range(5))
