@@ -196,6 +196,16 @@ def test_the_trees_need_no_torch():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+def test_the_command_starts_without_pandas_and_leaves_it_importable():
+    code = (
+        "import sys; from miner.cli.main import main;"
+        "main(['annotate', '--relations', 'explicit', 'We left because it rained.']);"
+        "print({'pandas', 'scipy.linalg'} & set(sys.modules)); import scipy.linalg"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "because" in output and output.endswith("set()\n")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

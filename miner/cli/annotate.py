@@ -1,10 +1,13 @@
 """Show the relations in one text, without Ray."""
 
 import argparse
+import gc
 import json
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -26,10 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     settings, text = model_settings(args), _read(args.text)
+    is_own_process = "pyarrow" not in sys.modules  # else a larger program is calling
+    with _quick_start() if is_own_process and not settings.uses_encoder else nullcontext():
+        from miner.annotator import Annotator
 
-    from miner.annotator import Annotator
-
-    relations, documents = Annotator(**asdict(settings)).annotate_with_documents(text)
+        relations, documents = Annotator(**asdict(settings)).annotate_with_documents(text)
     if reason := documents["skipped"][0].as_py():
         raise MinerError(f"The text was skipped: {reason.replace('_', ' ')}.")
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
@@ -38,6 +42,28 @@ def main(args: argparse.Namespace) -> int:
     if not len(relations):
         print("No relations found.", file=sys.stderr)
     return 0
+
+
+class _WithoutProbes:
+    """Arrow imports pandas, and Numba SciPy's BLAS, only to see whether they are installed."""
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
+        if name in ("pandas", "scipy.linalg"):
+            raise ModuleNotFoundError(name)
+
+
+@contextmanager
+def _quick_start() -> Iterator[None]:
+    """Spare the trees over a third of their start-up."""
+    finder = _WithoutProbes()
+    sys.meta_path.insert(0, finder)
+    gc.disable()  # imports make many lasting objects, which it would go through again and again
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        sys.meta_path.remove(finder)
 
 
 def _read(argument: str) -> str:
