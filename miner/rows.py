@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
-from miner import schema
+from miner import schema, senses
 from miner.detector.lexicon import Anchors
 from miner.text.segments import Segments, join_bytes
 from miner.text.tokens import ATTACHED, LOWER, PUNCTUATION, Tokens
@@ -68,7 +68,7 @@ def _unordered(segments: Segments, is_coordinator: np.ndarray, found: Found) -> 
     sentence = segments.sentence[anchors.start]
     columns = [
         segments.document[sentence],
-        pa.array(schema.RELATION_TYPES).take(found.type),
+        pa.array(senses.RELATION_TYPES).take(found.type),
         written if found.predicted_connective is None else found.predicted_connective,
         *(arg1, arg2, connective_spans, arg1_spans, arg2_spans),
         found.sense,

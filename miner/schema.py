@@ -4,8 +4,6 @@ import pyarrow as pa
 
 SCHEMA_VERSION = 1
 
-RELATION_TYPES = ("explicit", "implicit", "entrel")
-
 SPANS = pa.list_(pa.struct([("start", pa.int32()), ("end", pa.int32())]))
 
 ORIGIN_FIELDS = [

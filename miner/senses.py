@@ -1,4 +1,6 @@
-"""The PDTB-3 sense inventory."""
+"""The types of relation, and the PDTB-3 sense inventory."""
+
+RELATION_TYPES = ("explicit", "implicit", "entrel")
 
 ENTREL = "EntRel"
 

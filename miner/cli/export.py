@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from miner.export.options import DOCUMENT_FORMATS, LABELS, PAIR_FORMATS, ExportOptions
+from miner.senses import RELATION_TYPES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,8 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add(parser, "--format", "what to write", choices=PAIR_FORMATS + DOCUMENT_FORMATS)
 
     group = parser.add_argument_group("every format")
-    types = ("explicit", "implicit", "entrel")
-    _add(group, "--type", "only this type; may be repeated", choices=types)
+    _add(group, "--type", "only this type; may be repeated", choices=RELATION_TYPES)
     _add(group, "--sense", "only this sense, such as Contingency.Cause; may be repeated")
     _add(group, "--min-confidence", "the least confidence", metavar="P")
     _add(group, "--min-argument-confidence", "the least confidence in the arguments", metavar="P")
