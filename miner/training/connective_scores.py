@@ -3,14 +3,16 @@
 import re
 import time
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from miner.detector.lexicon import without_overlaps
 from miner.detector.model import Detector
-from miner.text.segments import segment
+from miner.text.segments import Segments, segment
 from miner.training.corpus import Document, Span
 from miner.training.scoring import f1_scores, percent
 
@@ -52,9 +54,14 @@ def find_parts(detector: Detector, texts: list[str]) -> list[set[Span]]:
     segments = segment(pa.array(texts, pa.large_string()), detector.language)
     anchors, logits = detector.score_connectives(detector.weights.tagger.tag(segments))
     anchors = anchors.take(without_overlaps(anchors, logits, detector.threshold))
-    found: list[set[Span]] = [set() for _ in texts]
+    return to_spans(segments, np.column_stack(anchors[1:]).reshape(-1, 2), len(texts))
+
+
+def to_spans(segments: Segments, ranges: np.ndarray, texts: int) -> list[set[Span]]:
+    """Token ranges [n, 2] as each text's spans of characters. Empty ranges are left out."""
+    found: list[set[Span]] = [set() for _ in range(texts)]
     tokens = segments.tokens
-    for start, end in np.column_stack(anchors[1:]).reshape(-1, 2):
+    for start, end in ranges:
         if start < end:
             text = segments.document[segments.sentence[start]]
             found[text].add((int(tokens.start[start]), int(tokens.end[end - 1])))
@@ -62,11 +69,17 @@ def find_parts(detector: Detector, texts: list[str]) -> list[set[Span]]:
 
 
 def score_connectives(detector: Detector, documents: list[Document]) -> tuple[Breakdown, float]:
+    return score_finder(partial(find_parts, detector), documents)
+
+
+def score_finder(
+    find: Callable[[list[str]], list[set[Span]]], documents: list[Document]
+) -> tuple[Breakdown, float]:
     """The breakdown, and the seconds from raw texts to spans."""
     texts = [document.text for document in documents]
-    find_parts(detector, [texts[0][:1000]])  # loads the compiled code
+    find([texts[0][:1000]])  # loads the compiled code
     started = time.perf_counter()
-    found = find_parts(detector, texts)
+    found = find(texts)
     seconds = time.perf_counter() - started
     return break_down(documents, found), seconds
 
