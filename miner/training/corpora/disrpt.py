@@ -14,6 +14,7 @@ TOKEN_SUFFIXES = (".conllu", ".tok")
 _COLUMNS = ("doc", "unit1_toks", "unit2_toks", "dir", "orig_label")
 _UNTYPED = ""  # older editions have no `rel_type`
 _AGAINST_DIRECTION = 30  # in letters of distance
+_CLASSES = {senses.at_level(sense, 1).lower() for sense in senses.PDTB3}
 
 
 def read_rels(path: Path) -> list[Document]:
@@ -45,9 +46,17 @@ def _relation(row: dict[str, str], document: Document) -> Relation:
         raise ValueError(f"the direction is {row['dir']!r}, not 1<2 or 1>2")
     units = [parse_ranges(row[f"unit{unit}_toks"], document.words) for unit in (1, 2)]
     arg1, arg2 = units if row["dir"] == "1<2" else reversed(units)
-    labels = tuple(map(senses.normalise, row["orig_label"].split(";")))
+    labels = tuple(map(_sense, row["orig_label"].split(";")))
     kind = row.get("rel_type", _UNTYPED).lower()
     return Relation(kind, SENSE_OF_TYPE.get(kind, labels), "", (), arg1, arg2)
+
+
+def _sense(label: str) -> str:
+    """DISRPT's labels are in lower case, but `expansion` is the class of Expansion.Conjunction."""
+    parts = senses.normalise(label).split(".")
+    if parts[0] in _CLASSES:
+        parts = [part.capitalize() for part in parts]
+    return ".".join(parts)
 
 
 def _attach_connectives(document: Document) -> None:

@@ -18,25 +18,24 @@ _SPLIT_IN_NAME = re.compile(r"(?:^|[._-])(train|dev|validation|blind|test)(?:[._
 def corpus_files(folder: Path) -> dict[Path, str | None]:
     """Each file's split; None where the corpus gives it none."""
     if (folder / "splits.md").is_file():
-        files = {folder / "dep" / f"{name}.conllu": split for name, split in _gum(folder).items()}
-        return dict(files)
+        return {folder / "dep" / f"{name}.conllu": split for name, split in _gum(folder).items()}
     if (folder / RELATIONS_FILE).is_file():
         return {folder / RELATIONS_FILE: None}
     if parts := sorted(folder.glob(f"*/{RELATIONS_FILE}")):
-        return {file: split_in_name(file.parent.name) for file in parts}
+        return {file: _split_in_name(file.parent.name) for file in parts}
     if pipes := pipe_files(folder):
         return _pipe_splits(folder, pipes)
     # DISRPT gives each split in three forms. The first of them that is there holds the most.
     for suffix in (".rels", *TOKEN_SUFFIXES):
         if found := sorted(folder.glob(f"[!.]*{suffix}")):
-            return {file: split_in_name(file.stem) for file in found}
+            return {file: _split_in_name(file.stem) for file in found}
     raise MinerError(
         f"No corpus in {folder}. Pass the folder of one DISRPT corpus, of GUM, of PDTB, "
         "of one TED-MDB language, or of CoNLL-2016."
     )
 
 
-def split_in_name(name: str) -> str | None:
+def _split_in_name(name: str) -> str | None:
     match = _SPLIT_IN_NAME.search(name)
     return match and match[1].replace("validation", "dev")
 
