@@ -4,6 +4,7 @@ import hashlib
 import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
@@ -17,6 +18,8 @@ from miner.pipeline.output import DOCUMENTS_FOLDER
 from miner.pipeline.record import RunRecord, read_record
 from miner.pipeline.sources import read_sources
 from miner.schema import DOCUMENTS, RELATIONS
+from miner.settings import Settings
+from miner.text.language import Language
 
 # Small files are read together up to this size, since each batch costs Polars a fixed time.
 BATCH_BYTES = 8 << 20
@@ -38,6 +41,20 @@ class MinedRun:
     @property
     def is_partial(self) -> bool:
         return self.record.state != "complete" or len(self.parts) != self.record.units
+
+    @cached_property
+    def language(self) -> Language:
+        """A run with its own detector ignores --language, which then need not be a bundled one."""
+        try:
+            return Language.load(self.record.options["language"])
+        except MinerError:
+            return Language.load(Settings.language)
+
+    @cached_property
+    def input_folder(self) -> str:
+        """The folder that holds every input file, with its final slash."""
+        shared = posixpath.commonprefix([file.source for file in self.record.inputs])
+        return shared[: shared.rfind("/") + 1]
 
     @property
     def models(self) -> dict[str, str]:
@@ -120,6 +137,31 @@ def open_mined(url: str, partial: bool = False) -> MinedRun:
 def sense_at(level: int) -> pl.Expr:
     """The first `level` parts of the `sense` column."""
     return pl.col("sense").str.split(".").list.head(level).list.join(".")
+
+
+def connective_form(language: Language) -> pl.Expr:
+    """The `connective` column without its case and spacing."""
+    return lower_case(one_line(pl.col("connective")), language)
+
+
+def one_line(text: pl.Expr) -> pl.Expr:
+    """Every run of white space and control characters becomes one space."""
+    return text.str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
+
+
+def lower_case(text: pl.Expr, language: Language) -> pl.Expr:
+    """By the language's own alphabet: Turkish pairs I with ı, and İ with i."""
+    for small, capital in zip(language.alphabet, language.capitals, strict=True):
+        if capital.lower() != small:
+            text = text.str.replace_all(capital, small, literal=True)
+    return text.str.to_lowercase()
+
+
+def upper_case(text: pl.Expr, language: Language) -> pl.Expr:
+    for small, capital in zip(language.alphabet, language.capitals, strict=True):
+        if small.upper() != capital:
+            text = text.str.replace_all(small, capital, literal=True)
+    return text.str.to_uppercase()
 
 
 def detached(rows: pl.DataFrame) -> pl.DataFrame:

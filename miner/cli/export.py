@@ -59,6 +59,9 @@ def main(args: argparse.Namespace) -> int:
             print(f"{-removed:>12,}  {reason[0].lower()}{reason[1:]}")
     splits = ", ".join(f"{split} {tally.splits[split]:,}" for split in SPLITS)
     print(f"{tally.written:>12,}  written to {public(args.output)} ({splits})")
+    if len(tally.types) > 1:
+        types = ", ".join(f"{count:,} {kind}" for kind, count in tally.types.most_common())
+        print(f"{'':>12}  {types}; --type explicit keeps only the authors' own connectives")
     return 0
 
 

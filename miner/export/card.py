@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from miner.export.options import PAIR_FORMATS, ExportOptions
+from miner.export.pairs import NO_CONNECTIVE
 from miner.export.selection import SPLITS
 from miner.export.tally import Tally
 from miner.mined import MinedRun
@@ -36,6 +37,7 @@ def make_card(mined: MinedRun, options: ExportOptions, tally: Tally) -> str:
     for reason, removed in tally.removed.items():
         left -= removed
         steps.append((reason, f"{removed:,}", f"{left:,}"))
+    least = mined.record.options["min_confidence"]
     labels = sorted(tally.labels.items(), key=lambda item: (-item[1], item[0]))
     sections = [
         _front_matter(options.format, splits),
@@ -57,12 +59,15 @@ def make_card(mined: MinedRun, options: ExportOptions, tally: Tally) -> str:
         _table(
             ("Type", "Relations"), ((kind, f"{n:,}") for kind, n in sorted(tally.types.items()))
         ),
-        f"The {min(len(labels), _LABELS_SHOWN)} most frequent of {len(labels):,} labels:",
+        f"There are {len(labels):,} labels."
+        + (f" `{NO_CONNECTIVE}` is EntRel's." if NO_CONNECTIVE in tally.labels else "")
+        + (f" These are the {_LABELS_SHOWN} most frequent." if labels[_LABELS_SHOWN:] else ""),
         _table(
             ("Label", "Relations"),
             ((_code(label), f"{n:,}") for label, n in labels[:_LABELS_SHOWN]),
         ),
         "## Options",
+        f"Mined with `--min-confidence {least}`, and exported with:",
         "\n".join(
             f"- `{flag}`: {_value(flag, value)}" for flag, value in options.in_effect().items()
         ),

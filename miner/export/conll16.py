@@ -1,6 +1,7 @@
 """The CoNLL-2016 layout: relations.json, parses.json and raw/ in a folder for each split."""
 
 import json
+import re
 from collections.abc import Iterable
 from itertools import count
 from typing import Any
@@ -17,7 +18,9 @@ def write_conll16(documents: Iterable[Tokenised], folder: Folder) -> None:
     ids = count(1)
     parse_files = set()
     for document in documents:
-        folder.write(f"{document.split}/raw/{document.name}", document.document.text)
+        # A reader may drop a byte-order mark, and every offset would be one out.
+        raw = re.sub("^\ufeff", " ", document.document.text)
+        folder.write(f"{document.split}/raw/{document.name}", raw)
         relations_file = f"{document.split}/relations.json"
         folder.append(relations_file, "")  # readers expect it even with no relation
         linkers: list[list[str]] = [[] for _ in document.words]

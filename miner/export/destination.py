@@ -24,13 +24,14 @@ class Folder:
     def __init__(self, fs: fsspec.AbstractFileSystem, path: str, stack: ExitStack) -> None:
         self._fs, self._path, self._stack = fs, path, stack
         self._appending: dict[str, IO[bytes]] = {}
-        self.entries: set[str] = set()  # the files and folders directly inside
+        self.entries: set[str] = set()  # names two levels deep, so not each text in `train/raw`
 
     def __contains__(self, name: str) -> bool:
         return name in self._appending
 
     def create(self, name: str) -> IO[bytes]:
-        self.entries.add(name.partition("/")[0])
+        parts = name.split("/")
+        self.entries.update((parts[0], "/".join(parts[:2])))
         path = f"{self._path}/{name}"
         if _has_folders(self._fs):  # on S3 it would create a mistyped bucket
             self._fs.makedirs(posixpath.dirname(path), exist_ok=True)
@@ -85,11 +86,14 @@ def staged_folder(url: str, overwrite: bool) -> Iterator[Folder]:
 
 
 def _check_replaceable(url: str, overwrite: bool) -> None:
+    url = url.rstrip("/")
     entries, name = set(storage.list_names(url)), storage.public(url)
-    ours = {MANIFEST, ".DS_Store"}
+    ours = {MANIFEST}
     if MANIFEST in entries:
-        ours.update(storage.read_bytes(f"{url.rstrip('/')}/{MANIFEST}").decode().splitlines())
-    if foreign := sorted(entries - ours):
+        ours.update(storage.read_bytes(f"{url}/{MANIFEST}").decode().splitlines())
+    for inner in entries & {posixpath.dirname(entry) for entry in ours}:
+        entries.update(f"{inner}/{entry}" for entry in storage.list_names(f"{url}/{inner}"))
+    if foreign := sorted(entry for entry in entries - ours if not entry.endswith(".DS_Store")):
         raise MinerError(
             f"{name} holds {foreign[0]!r}, which no export wrote. Choose a new or empty folder."
         )
@@ -104,7 +108,13 @@ def _swap(fs: fsspec.AbstractFileSystem, staging: str, path: str) -> None:
     # The earlier export is deleted only once the new one is in its place.
     earlier = ".earlier-".join(staging.rsplit(".partial-", 1))
     _move(fs, path, earlier)
-    _move(fs, staging, path)
+    try:
+        _move(fs, staging, path)
+    except BaseException:
+        if fs.exists(path):
+            fs.rm(path, recursive=True)
+        _move(fs, earlier, path)
+        raise
     fs.rm(earlier, recursive=True)
 
 

@@ -4,11 +4,21 @@ import polars as pl
 
 from miner.export.options import ExportOptions
 from miner.export.tally import Tally
+from miner.mined import lower_case
+from miner.text.language import Language
 
 _SIDES = (pl.col("sentence1"), pl.col("sentence2"))
 _MIN_LETTER_SHARE = 0.75
-_MARKUP = r"</?[A-Za-z][^<>]*>|<\|[^<>]*\|>|https?://|www\.|\x{FFFD}"
-_STRANDED = r" (?:and|but|or)\.$"
+_MARKUP = r"</?[A-Za-z][^<>]*>|<\|[^<>]*\|>|&#?[A-Za-z0-9]{2,8};|https?://|www\.|\x{FFFD}"
+# English words that the detector may leave in an argument, though they belong to the connective.
+_COORDINATORS = "and|but|or"
+_MODIFIERS = (  # "only when", "partly because"
+    "according|especially|even|just|largely|mainly|merely|not|only|particularly|partly|perhaps"
+    "|possibly|precisely|shortly|simply|so far|than|whether"
+)
+_ADVERBS = (  # "and so", "but rather"
+    "Also|Consequently|Else|Hence|However|Instead|Rather|So|Then|Therefore|Thus|Yet"
+)
 _JOIN_CHARS = 40  # longer than any connective
 # How many connectives to either side are checked for sharing a relation's arguments.
 _NEIGHBOURS = (-2, -1, 1, 2)
@@ -51,12 +61,13 @@ def with_second_connective(relations: pl.DataFrame) -> pl.DataFrame:
     return relations.with_columns(second_connective=pl.int_range(pl.len()).is_in(shared.implode()))
 
 
-def keep_sound_pairs(pairs: pl.DataFrame, options: ExportOptions, tally: Tally) -> pl.DataFrame:
+def keep_sound_pairs(
+    pairs: pl.DataFrame, options: ExportOptions, language: Language, tally: Tally
+) -> pl.DataFrame:
     """Also adds `key1` and `key2`: each side without case, spacing or punctuation."""
     words = [side.str.count_matches(r"[\p{L}\p{N}]\S*") for side in _SIDES]
-    pairs = pairs.with_columns(
-        words1=words[0], words2=words[1], key1=_key(_SIDES[0]), key2=_key(_SIDES[1])
-    )
+    keys = [_key(side, language) for side in _SIDES]
+    pairs = pairs.with_columns(words1=words[0], words2=words[1], key1=keys[0], key2=keys[1])
     shorter, longer = pl.min_horizontal("words1", "words2"), pl.max_horizontal("words1", "words2")
     checks = {
         f"A side under {options.min_words} words": shorter >= options.min_words,
@@ -70,15 +81,19 @@ def keep_sound_pairs(pairs: pl.DataFrame, options: ExportOptions, tally: Tally) 
         "Too few letters": pl.all_horizontal(_mostly_letters(side) for side in _SIDES),
         "Unbalanced brackets or quotes": pl.all_horizontal(_balanced(side) for side in _SIDES),
         "Both sides the same": pl.col("key1") != pl.col("key2"),
-        "A connective left in the pair": ~pl.col("second_connective") & ~_repeats_connective(),
+        "A connective left in the pair": ~pl.any_horizontal(
+            "second_connective", _repeats_connective(language), _has_part_of_connective()
+        ),
     }
     for reason, condition in checks.items():
         pairs = tally.keep(pairs, condition, reason)
     return pairs
 
 
-def _key(text: pl.Expr) -> pl.Expr:
-    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[^\p{L}\p{M}\p{N}]+", "")
+def _key(text: pl.Expr, language: Language) -> pl.Expr:
+    return lower_case(text.str.normalize("NFKC"), language).str.replace_all(
+        r"[^\p{L}\p{M}\p{N}]+", ""
+    )
 
 
 def _edge(spans: str, edge: str) -> pl.Expr:
@@ -101,14 +116,25 @@ def _balanced(side: pl.Expr) -> pl.Expr:
     )
 
 
-def _repeats_connective() -> pl.Expr:
-    """The connective's own words, or a stranded coordinator, stand where the sides meet."""
+def _repeats_connective(language: Language) -> pl.Expr:
+    """The connective's own words stand where the sides meet."""
 
     def words(text: pl.Expr) -> pl.Expr:
-        return (" " + text.str.to_lowercase() + " ").str.replace_all(r"\W+", " ")
+        return (" " + lower_case(text, language) + " ").str.replace_all(r"\W+", " ")
 
     connective = words(pl.col("connective"))
-    at_the_join = words(_SIDES[1].str.head(_JOIN_CHARS)).str.starts_with(connective) | words(
-        _SIDES[0].str.tail(_JOIN_CHARS)
-    ).str.ends_with(connective)
-    return (connective != " ") & at_the_join | _SIDES[0].str.contains(_STRANDED)
+    end, start = words(_SIDES[0].str.tail(_JOIN_CHARS)), words(_SIDES[1].str.head(_JOIN_CHARS))
+    return (connective != " ") & (end.str.ends_with(connective) | start.str.starts_with(connective))
+
+
+def _has_part_of_connective() -> pl.Expr:
+    """The "only" of "only when" tells the label nearly as well as "when" does."""
+    first = pl.col("arg2_spans").list.first()
+    # Arg2 is in pieces if it has words before its connective.
+    first_piece = pl.col("arg2").str.head(first.struct["end"] - first.struct["start"])
+    return pl.any_horizontal(
+        _SIDES[0].str.contains(rf" (?:{_COORDINATORS})\.$"),
+        pl.col("arg1").str.contains(rf"\s(?:{_MODIFIERS})$"),
+        first_piece.str.contains(rf"(?i)^(?:{_MODIFIERS})$"),
+        _SIDES[1].str.contains(rf"^(?:{_ADVERBS})[ ,]"),
+    )

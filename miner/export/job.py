@@ -14,8 +14,6 @@ from miner.export.tally import Tally
 from miner.export.text import write_text
 from miner.export.tokenised import tokenise_documents
 from miner.mined import MinedRun
-from miner.settings import Settings
-from miner.text.language import Language
 
 
 def export(mined: MinedRun, url: str, options: ExportOptions, overwrite: bool = False) -> Tally:
@@ -41,26 +39,15 @@ def export(mined: MinedRun, url: str, options: ExportOptions, overwrite: bool = 
 
 
 def _write(mined: MinedRun, options: ExportOptions, tally: Tally, folder: Folder) -> None:
-    language = _language(mined)
-    # The words that have a capital only at the start of a sentence.
-    common_words = {*language.function_words.split(), *language.openers.split()} - {"i"}
     if options.format in PAIR_FORMATS:
-        write_pairs(make_pairs(mined, options, common_words, tally), options, folder)
+        write_pairs(make_pairs(mined, options, tally), options, folder)
         return
     documents = read_documents(mined, options, tally)
     if options.format == "text":
-        write_text(documents, options.tag, common_words, folder)
+        write_text(documents, options.tag, mined.language, folder)
     else:
         write = write_disrpt if options.format == "disrpt" else write_conll16
-        write(tokenise_documents(documents, language, folder), folder)
-
-
-def _language(mined: MinedRun) -> Language:
-    """A run with its own detector ignores --language, which then need not be a bundled one."""
-    try:
-        return Language.load(mined.record.options["language"])
-    except MinerError:
-        return Language.load(Settings.language)
+        write(tokenise_documents(documents, mined.language, folder), folder)
 
 
 def _why_empty(tally: Tally) -> str:

@@ -15,7 +15,7 @@ _INSTRUCTIONS = {
     ),
     "sense": (
         "Which discourse relation holds between the two arguments? "
-        "Answer with its PDTB-3 sense alone, to level {level}."
+        "Answer with its PDTB sense alone, to level {level}."
     ),
 }
 

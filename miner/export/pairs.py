@@ -17,9 +17,10 @@ from miner.export.filters import keep_sound_pairs, with_second_connective
 from miner.export.options import ExportOptions
 from miner.export.overlap import EvaluationSets
 from miner.export.selection import SPLITS, select, with_split
-from miner.export.sentences import masked_text, one_line, with_sentences
+from miner.export.sentences import masked_text, with_sentences
 from miner.export.tally import Tally
-from miner.mined import MinedRun, sense_at, stable_hash
+from miner.mined import MinedRun, connective_form, sense_at, stable_hash
+from miner.text.language import Language
 
 NO_CONNECTIVE = "[no-conn]"
 PAIRS_A_BUCKET = 100_000
@@ -27,13 +28,11 @@ _MAX_BUCKETS = 200  # each is an open file, and macOS allows 256
 _COLUMNS = ("doc_id", "split", "type", "connective", "sense", "confidence", "label")
 
 
-def make_pairs(
-    mined: MinedRun, options: ExportOptions, common_words: set[str], tally: Tally
-) -> Iterator[pl.DataFrame]:
+def make_pairs(mined: MinedRun, options: ExportOptions, tally: Tally) -> Iterator[pl.DataFrame]:
     """Batches with `sentence1`, `sentence2`, the columns above and, for cloze, `text`."""
     excluded = EvaluationSets(options.exclude, options.min_words) if options.exclude else None
     candidates = (
-        _candidates(batch.relations, options, excluded, common_words, tally)
+        _candidates(batch.relations, options, excluded, mined.language, tally)
         for batch in mined.batches()
     )
     bucket_count = min(mined.record.counts.relations.total() // PAIRS_A_BUCKET + 1, _MAX_BUCKETS)
@@ -51,20 +50,20 @@ def _candidates(
     relations: pl.DataFrame,
     options: ExportOptions,
     excluded: EvaluationSets | None,
-    common_words: set[str],
+    language: Language,
     tally: Tally,
 ) -> pl.DataFrame:
-    pairs = with_sentences(select(with_second_connective(relations), options, tally))
-    pairs = keep_sound_pairs(pairs, options, tally)
+    pairs = with_sentences(select(with_second_connective(relations), options, tally), language)
+    pairs = pairs.with_columns(connective=connective_form(language))
+    pairs = keep_sound_pairs(pairs, options, language, tally)
     if options.format == "cloze":
-        pairs = pairs.with_columns(text=masked_text(pairs, common_words))
+        pairs = pairs.with_columns(text=masked_text(pairs, language))
     if excluded is not None:
         overlap = excluded.overlap(pairs["sentence1"]) | excluded.overlap(pairs["sentence2"])
         pairs = tally.keep(pairs, ~overlap, "Overlaps an evaluation set")
     key = pairs["key1"] + " " + pairs["key2"]
     return (
         with_split(pairs, options)
-        .with_columns(connective=one_line(pl.col("connective")).str.to_lowercase())
         .with_columns(label=_label(options.label), hash=stable_hash(key))
         .select(*_COLUMNS, "hash", pl.col("^(sentence1|sentence2|text)$"))
     )
@@ -140,6 +139,8 @@ def _take(
     buckets: list[Path], group: pl.Expr, quotas: dict[str, int], tally: Tally, reason: str
 ) -> None:
     """Keep the first pairs of each group, up to its quota."""
+    if not quotas:  # an earlier step left no pair
+        return
     left = Counter(quotas)
 
     def take(pairs: pl.DataFrame) -> pl.DataFrame:

@@ -13,15 +13,18 @@ SPLITS = ("train", "validation", "test")
 
 def check_senses(mined: MinedRun, wanted: tuple[str, ...]) -> None:
     """A mistyped sense must not quietly leave a class out."""
-    found = pl.DataFrame({"sense": [*senses.PDTB3, senses.ENTREL]})
+    if not wanted:
+        return
+    known = {sense for part in mined.scan("sense") for sense in part["sense"].unique()}
+    # A small run may lack some of PDTB-3's senses, but a model with its own gives no others.
+    if known <= (inventory := {*senses.PDTB3, senses.ENTREL}):
+        known = inventory
+    table = pl.DataFrame({"sense": sorted(known)})
     for sense in wanted:
-        if found.filter(_is_under(sense)).is_empty():
-            # A model trained on another corpus may have senses of its own.
-            found = pl.concat([found, *(part.unique() for part in mined.scan("sense"))]).unique()
-        if found.filter(_is_under(sense)).is_empty():
+        if table.filter(_is_under(sense)).is_empty():
+            choices = sorted({senses.at_level(each, 2) for each in known})
             raise MinerError(
-                f"There is no sense {sense!r}. Give it from its first level, as in Contingency, "
-                "Contingency.Cause or Contingency.Cause.Reason."
+                f"There is no sense {sense!r}. Give it from its first level: {', '.join(choices)}."
             )
 
 

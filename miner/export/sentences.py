@@ -1,8 +1,12 @@
 """Turns a relation's arguments into two sentences that do not show where the connective was."""
 
 from collections.abc import Callable
+from functools import partial
 
 import polars as pl
+
+from miner.mined import lower_case, one_line, upper_case
+from miner.text.language import Language
 
 MASK = "<mask>"
 
@@ -13,26 +17,27 @@ _TRAILING = rf"(?:{_JOINING}|\s-+|--+|[(\[{{“‘«])+$"
 _CLOSERS = r"""["'”’»)\]]*"""
 
 
-def with_sentences(relations: pl.DataFrame) -> pl.DataFrame:
+def with_sentences(relations: pl.DataFrame, language: Language) -> pl.DataFrame:
     """Add `sentence1` and `sentence2`, each on one line, capitalised and with a final stop.
 
     Clauses are made to look like sentences, or their shape alone would tell `because` from
     `however`.
     """
     return relations.with_columns(
-        sentence1=_as_sentence(relations, "arg1"), sentence2=_as_sentence(relations, "arg2")
+        sentence1=_as_sentence(relations, "arg1", language),
+        sentence2=_as_sentence(relations, "arg2", language),
     )
 
 
-def masked_text(relations: pl.DataFrame, common_words: set[str]) -> pl.Series:
+def masked_text(relations: pl.DataFrame, language: Language) -> pl.Series:
     """Both arguments in the text's order, with one mask where the connective stands.
 
     A predicted connective stands before Arg2; a discontinuous one stands at its first part.
     After a predicted one, `common_words` lose their capital, as they do after a written one.
     """
-    word = pl.col("arg2").str.extract(r"^(\p{Lu}\p{Ll}*)\b").str.to_lowercase()
+    word = lower_case(pl.col("arg2").str.extract(r"^(\p{Lu}\p{Ll}*)\b"), language)
     recased = word + pl.col("arg2").str.slice(word.str.len_chars())
-    is_recased = (pl.col("type") != "explicit") & word.is_in(list(common_words))
+    is_recased = (pl.col("type") != "explicit") & word.is_in(list(common_words(language)))
     first_start = pl.col("arg1_spans").list.first().struct["start"]
     second_start = pl.col("arg2_spans").list.first().struct["start"]
     parts = relations.select(
@@ -55,21 +60,22 @@ def masked_text(relations: pl.DataFrame, common_words: set[str]) -> pl.Series:
         .otherwise(first)
     )
     text = parts.select(text=first + " " + second)
-    return _apply(text, _without_lone_quote, _trimmed, _capitalised, _with_stop)
+    return _apply(text, _without_lone_quote, _trimmed, partial(_capitalised, language), _with_stop)
 
 
-def one_line(text: pl.Expr) -> pl.Expr:
-    """Every run of white space and control characters becomes one space."""
-    return text.str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
+def common_words(language: Language) -> set[str]:
+    """The words that have a capital only at the start of a sentence."""
+    return {*language.function_words.split(), *language.openers.split()} - {"i"}
 
 
-def _as_sentence(relations: pl.DataFrame, argument: str) -> pl.Series:
+def _as_sentence(relations: pl.DataFrame, argument: str, language: Language) -> pl.Series:
     parts = relations.select(argument, cut=_chars_before_connective(argument, part=-1).fill_null(0))
     before, after = _halves(argument)
     # "The plan, however, failed" loses both commas.
     joined = before.str.replace(_TRAILING, "") + " " + after.str.replace(r"^[\s,]+", "")
     text = parts.select(text=pl.when(pl.col("cut") > 0).then(joined).otherwise(argument))
-    return _apply(text, one_line, _trimmed, _without_lone_quote, _trimmed, _capitalised, _with_stop)
+    capitalised = partial(_capitalised, language)
+    return _apply(text, one_line, _trimmed, _without_lone_quote, _trimmed, capitalised, _with_stop)
 
 
 def _apply(text: pl.DataFrame, *steps: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
@@ -111,10 +117,10 @@ def _without_lone_quote(text: pl.Expr) -> pl.Expr:
     return pl.when(lone).then(bare).otherwise(text)
 
 
-def _capitalised(text: pl.Expr) -> pl.Expr:
+def _capitalised(language: Language, text: pl.Expr) -> pl.Expr:
     """A first word with a capital of its own, such as "mRNA", is left alone."""
     opening = text.str.extract(r"""^(["'“‘«(\[]*\p{Ll})\p{Ll}*\b""").fill_null("")
-    return opening.str.to_uppercase() + text.str.slice(opening.str.len_chars())
+    return upper_case(opening, language) + text.str.slice(opening.str.len_chars())
 
 
 def _with_stop(text: pl.Expr) -> pl.Expr:

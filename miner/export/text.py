@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from miner.export.destination import Folder
 from miner.export.documents import Document, Relation
+from miner.export.sentences import common_words
+from miner.text.language import Language
 
 # English connectives that run straight on into their clause. The others take a comma.
 _CONJUNCTION = re.compile(
@@ -26,11 +28,12 @@ class Edit(NamedTuple):
 
 
 def write_text(
-    batches: Iterable[list[Document]], tag: bool, common_words: set[str], folder: Folder
+    batches: Iterable[list[Document]], tag: bool, language: Language, folder: Folder
 ) -> None:
+    common = common_words(language)
     for documents in batches:
         for document in documents:
-            edits = _tags(document) if tag else _connectives(document, common_words)
+            edits = _tags(document) if tag else _connectives(document, common)
             text, inserted = _apply(document.text, edits)
             row = {"doc_id": document.doc_id, "text": text, "inserted": inserted}
             folder.append_json(f"{document.split}.jsonl", row)
@@ -51,10 +54,10 @@ def _tags(document: Document) -> list[Edit]:
     return closing + sorted(opening, key=lambda edit: not edit.inserted.endswith(" "))
 
 
-def _connectives(document: Document, common_words: set[str]) -> list[Edit]:
+def _connectives(document: Document, common: set[str]) -> list[Edit]:
     text = document.text
     # A capital is kept unless the word is known in lower case: "The" loses it, "Paris" does not.
-    known = common_words | {word for word in _WORD.findall(text) if len(word) > 1}
+    known = common | {word for word in _WORD.findall(text) if len(word) > 1}
     edits: dict[int, Edit] = {}
     for relation in sorted(document.relations, key=lambda relation: relation["confidence"]):
         at, connective = _arg2_start(relation), relation["connective"]

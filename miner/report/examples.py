@@ -8,6 +8,8 @@ from miner.mined import stable_hash
 
 # Beside the plain sample, so that a rare use of a connective has something to show.
 _PER_CELL = 2
+# Where a suffix counts as its whole word, new connectives never stop coming.
+_MAX_BY_CELL = 5_000
 _MAX_PIECE = 400
 # A gap this short between two spans holds spaces and punctuation, and no word worth an ellipsis.
 _SHORT_GAP = 3
@@ -21,12 +23,13 @@ def sample(so_far: pl.DataFrame | None, relations: pl.DataFrame, size: int) -> p
     if so_far is not None:
         rows = pl.concat([so_far, rows])
     place = pl.int_range(pl.len())
+    leads_cell = place.over("type", "sense", "form") < _PER_CELL
     return rows.sort("hash", "source", "row").filter(
-        (place < size) | (place.over("type", "sense", "form") < _PER_CELL)
+        (place < size) | leads_cell & (leads_cell.cum_sum() <= _MAX_BY_CELL)
     )
 
 
-def lay_out(relation: dict[str, Any]) -> dict[str, Any]:
+def lay_out(relation: dict[str, Any], input_folder: str) -> dict[str, Any]:
     """An example for the page. Its `pieces` are [role, text] in the order of the document."""
     placed = []
     for role, column in _ROLES.items():
@@ -49,7 +52,8 @@ def lay_out(relation: dict[str, Any]) -> dict[str, Any]:
         previous_end = end
     return {
         **{name: relation[name] for name in ("type", "sense", "form", "group")},
-        "doc_id": _shortened(relation["doc_id"]),
+        # Reports get passed around, and a default id is a full path.
+        "doc_id": _shortened(relation["doc_id"].removeprefix(input_folder)),
         "confidence": round(relation["confidence"], 3),
         "pieces": pieces,
     }

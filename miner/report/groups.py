@@ -1,6 +1,5 @@
 """The groups of documents that the report compares."""
 
-import posixpath
 from dataclasses import dataclass
 
 import polars as pl
@@ -20,14 +19,7 @@ class Grouping:
     title: str
     column: str
     values: list[str | None]
-
-    @property
-    def names(self) -> list[str]:
-        values = self.values
-        if self.column == "source" and values:
-            folder = posixpath.commonprefix([value or "" for value in values]).rpartition("/")[0]
-            values = [value and value.removeprefix(folder + "/") for value in values]
-        return [{None: "(missing)", "": "(empty)"}.get(v, v) or "" for v in values] + ["(others)"]
+    names: list[str]  # for the page; the last is that of the others
 
     def group(self) -> pl.Expr:
         """Each document's place in `names`, as text."""
@@ -50,7 +42,10 @@ def choose_grouping(mined: MinedRun, by: str | None) -> Grouping | None:
             f"--by {by}: the run did not keep that column. "
             f"Choose from {', '.join(dict.fromkeys([*kept, 'source']))}, or mine with --keep {by}."
         )
-    return Grouping(title, column, _largest_values(mined, column))
+    values = _largest_values(mined, column)
+    folder = mined.input_folder if column == "source" else ""
+    names = ["(missing)" if v is None else v.removeprefix(folder) or "(empty)" for v in values]
+    return Grouping(title, column, values, [*names, "(others)"])
 
 
 def _largest_values(mined: MinedRun, column: str) -> list[str | None]:

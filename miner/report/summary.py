@@ -5,10 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from miner.mined import Batch, MinedRun, detached
+from miner.mined import Batch, MinedRun, connective_form, detached
 from miner.pipeline import storage
 from miner.report import examples, rates
 from miner.report.groups import Grouping, choose_grouping
+from miner.text.language import Language
 
 BINS = 20
 _KEYS = {
@@ -26,13 +27,14 @@ def summarise(mined: MinedRun, by: str | None, example_count: int) -> dict[str, 
     totals: dict[str, pl.DataFrame] = {}
     sample = None
     for batch in mined.batches(kept=[grouping.column] if grouping else []):
-        batch = _labelled(batch, grouping)
+        batch = _labelled(batch, grouping, mined.language)
         for name, sums in _sums(batch, grouping).items():
             both = pl.concat([totals.get(name, sums.clear()), sums])
             totals[name] = detached(both.group_by(_KEYS[name]).sum().sort(_KEYS[name]))
         if example_count:
             sample = detached(examples.sample(sample, batch.relations, example_count))
 
+    shown = [] if sample is None else sample.to_dicts()
     figures = rates.rates(totals["groups"], totals["cells"])
     return {
         "run": _run_facts(mined),
@@ -41,12 +43,12 @@ def summarise(mined: MinedRun, by: str | None, example_count: int) -> dict[str, 
         "rates": figures.with_columns(pl.selectors.float().round_sig_figs(5)).to_dicts(),
         "bins": BINS,
         **{name: totals[name].to_dicts() for name in ("connectives", "confidence", "skipped")},
-        "examples": [] if sample is None else list(map(examples.lay_out, sample.to_dicts())),
+        "examples": [examples.lay_out(relation, mined.input_folder) for relation in shown],
     }
 
 
-def _labelled(batch: Batch, grouping: Grouping | None) -> Batch:
-    """Add each row's `group`, and each connective's `form`, which ignores case and spacing."""
+def _labelled(batch: Batch, grouping: Grouping | None, language: Language) -> Batch:
+    """Add each row's `group`, and each connective's `form`."""
     documents = batch.documents.select(
         "source",
         "row",
@@ -54,8 +56,7 @@ def _labelled(batch: Batch, grouping: Grouping | None) -> Batch:
         "skipped",
         group=grouping.group() if grouping else pl.lit(rates.ALL),
     )
-    form = pl.col("connective").str.to_lowercase().str.replace_all(r"\s+", " ")
-    relations = batch.relations.with_columns(form=form).join(
+    relations = batch.relations.with_columns(form=connective_form(language)).join(
         documents.select("source", "row", "group"), on=["source", "row"]
     )
     return Batch(documents, relations)
@@ -95,7 +96,7 @@ def _run_facts(mined: MinedRun) -> dict[str, Any]:
         "files": len(record.inputs),
         "models": mined.models,
         "relations": record.options["relations"],
-        "min_confidence": record.options.get("min_confidence"),
+        "min_confidence": record.options["min_confidence"],
         "device": record.device,
         "seconds": record.seconds,
         "words": record.counts.words,

@@ -9,16 +9,18 @@ from miner.training.readers import read_corpus
 from tests.export.mined_folder import Doc, Link, write_mined
 
 TEXT = "If it rains, we stay. The 🌊 ferry, however, runs.\r\n\r\nWe waited. The café was shut."
+PDTB2_SENSE = "Contingency.Pragmatic cause.Justification"
 LINKS = [
     Link("we stay.", "If", "it rains"),
-    Link("we stay.", "however", "The 🌊 ferry|runs.", within_sentence=False),
-    Link("We waited.", "because", "The café was shut.", "implicit", False),
+    Link("we stay.", "however", "The 🌊 ferry|runs.", within_sentence=False, sense="Comparison"),
+    Link("We waited.", "because", "The café was shut.", "implicit", False, sense=PDTB2_SENSE),
 ]
 
 
 @pytest.mark.parametrize("format", ["disrpt", "conll16"])
-def test_an_export_reads_back(tmp_path, format):
-    mined, folder = write_mined(tmp_path, [Doc("a", TEXT, LINKS)]), tmp_path / "export"
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_an_export_reads_back(tmp_path, format, mark):
+    mined, folder = write_mined(tmp_path, [Doc("a", mark + TEXT, LINKS)]), tmp_path / "export"
     options = ["--format", format, "--test", "0", "--validation", "0"]
     assert main(["export", mined, "-o", str(folder), *options]) == 0
 

@@ -41,6 +41,7 @@ class Link:
     type: str = "explicit"
     within_sentence: bool = True
     confidence: float = 0.9
+    sense: str | None = None  # by default, the connective's in SENSE_OF
 
 
 @dataclass
@@ -70,7 +71,7 @@ def random_docs(count: int, seed: int = 0) -> list[Doc]:
     return docs
 
 
-def write_mined(folder: Path, *shards: list[Doc], url: str | None = None) -> str:
+def write_mined(folder: Path, *shards: list[Doc], url: str | None = None, language="en") -> str:
     """One input file and one unit for each shard. Returns the mined folder."""
     folder.mkdir(exist_ok=True)
     output = OutputFolder(url or str(folder / "mined"))
@@ -95,7 +96,7 @@ def write_mined(folder: Path, *shards: list[Doc], url: str | None = None) -> str
     output.save_plan(plan)
     RunRecord(
         plan.tag,
-        Request(tuple(plan.files)).options(),
+        Request(tuple(plan.files)).options() | {"language": language},
         {},
         {"detector": "0123456789abcdef", "model": "fedcba9876543210"},
         {"genre": "genre"},
@@ -112,7 +113,7 @@ def write_mined(folder: Path, *shards: list[Doc], url: str | None = None) -> str
 def _relation(text: str, link: Link) -> dict:
     row = {
         "type": link.type,
-        "sense": SENSE_OF.get(link.connective.lower(), "Expansion.Conjunction"),
+        "sense": link.sense or SENSE_OF.get(link.connective.lower(), "Expansion.Conjunction"),
         "confidence": link.confidence,
         "argument_confidence": 0.5,
         "within_sentence": link.within_sentence,

@@ -5,7 +5,7 @@ from moto.server import DomainDispatcherApplication, create_backend_app
 from s3fs import S3FileSystem
 
 from miner.cli.main import main
-from miner.export import job
+from miner.export import destination, job
 from tests.export.mined_folder import Doc, random_docs, write_mined
 from tests.pipeline.servers import serving
 
@@ -37,6 +37,26 @@ def test_overwrite_never_deletes_what_no_export_wrote(tmp_path, export, refusal,
     assert "no export wrote" in refusal(mined, tmp_path, "--overwrite")
     assert "no export wrote" in refusal(mined, Path(mined), "--overwrite")
     assert "notes.txt" in refusal(mined, folder / "notes.txt", "--overwrite")
+    assert contents(tmp_path) == before
+
+
+def test_overwrite_looks_inside_the_splits_folders(export, refusal, mined):
+    folder = export(mined, "--format", "conll16")
+    (folder / "train/output.json").write_text("a parser's")
+    assert "train/output.json" in refusal(mined, folder, "--overwrite")
+
+
+def test_a_failed_move_puts_the_earlier_export_back(tmp_path, export, refusal, mined, monkeypatch):
+    def move_half(fs, source, target, move=destination._move):
+        move(fs, source, target)
+        if ".partial-" in source:
+            Path(target, "README.md").unlink()
+            raise OSError("Connection reset")
+
+    folder = export(mined)
+    before = contents(tmp_path)
+    monkeypatch.setattr(destination, "_move", move_half)
+    assert "Connection reset" in refusal(mined, folder, "--overwrite", "--format", "chat")
     assert contents(tmp_path) == before
 
 
@@ -80,6 +100,7 @@ def test_both_ends_may_be_on_s3(tmp_path, export, mined, store):
     [
         (["--sense", "Cause"], "no sense 'Cause'"),
         (["--type", "implicit"], "All 60 relations were removed (Another type: 60)"),
+        (["--min-per-label", "99", "--max-per-label", "9", "--balance"], "All 60 relations"),
         (["--format", "text"], "no predicted connectives"),
         (["--format", "disrpt", "--balance"], "--balance does not apply"),
         (["--format", "dissent", "--label", "sense1"], "--label does not apply"),

@@ -112,6 +112,52 @@ def test_a_second_connective_on_the_same_arguments_drops_the_pair(tmp_path, expo
     assert sorted(labels) == ["also", "because", "so"]
 
 
+def test_part_of_a_connective_drops_the_pair(tmp_path, export):
+    docs = [
+        pair_doc("modifier in Arg1", f"{A} only", "when", B),
+        Doc("modifier in Arg2", f"Even after {B}, {A}", [Link(A, "after", f"Even|{B}")]),
+        pair_doc("unfound adverb", A, "but", f"rather {B}"),
+        pair_doc("ends a sentence", f"{A} for cars only.", "However", B, within_sentence=False),
+        pair_doc("opens a clause", A, "because", f"even {B}"),
+        pair_doc("longer word", A, "and", f"soon {B}"),
+    ]
+    kept = read_pairs(export(write_mined(tmp_path, docs)))["doc_id"]
+    assert sorted(kept) == ["ends a sentence", "longer word", "opens a clause"]
+
+
+def test_html_entities_are_markup(tmp_path, export):
+    docs = [pair_doc(end, A, "so", f"{B} {end} fell") for end in ("&amp;", "&#39;", "&")]
+    assert read_pairs(export(write_mined(tmp_path, docs)))["doc_id"].to_list() == ["&"]
+
+
+def test_casing_follows_the_language(tmp_path, export):
+    first, second = "işçiler bütün gün köprüde çalıştı", "ırmak akşama doğru yine taştı"
+    docs = [
+        pair_doc("a", first, "İlaveten", second),
+        pair_doc("b", second, "AYRICA", first),
+        pair_doc("c", "IRMAK AKŞAMA DOĞRU YİNE TAŞTI", "ayrıca", first),
+    ]
+    pairs = read_pairs(export(write_mined(tmp_path, docs, language="tr"))).sort("doc_id")
+    assert pairs["label"].to_list() == ["ilaveten", "ayrıca"]
+    assert pairs.row(0)[:2] == (f"İ{first[1:]}.", f"I{second[1:]}.")
+
+
+def test_senses_of_another_inventory(tmp_path, export, refusal):
+    names = ["Comparison", "Contingency.Pragmatic cause.Justification", "Contingency"]
+    docs = random_docs(10)
+    for doc in docs:
+        for link, name in zip(doc.links, names, strict=True):
+            link.sense = name
+    mined = write_mined(tmp_path, docs)
+    balanced = read_pairs(export(mined, "--label", "sense2", "--balance"))
+    assert dict(balanced["label"].value_counts().rows()) == dict.fromkeys(
+        ["Comparison", "Contingency.Pragmatic cause", "Contingency"], 10
+    )
+    assert read_pairs(export(mined, "--sense", "contingency.pragmatic cause")).height == 10
+    wanted = ("--sense", "Comparison", "--sense", "Contingency.Cause")
+    assert "Comparison, Contingency, Contingency.Prag" in refusal(mined, tmp_path / "out", *wanted)
+
+
 def test_repeats_go_across_shards_and_the_training_copy_stays(tmp_path, export):
     rng = random.Random(0)
 

@@ -116,6 +116,24 @@ def test_a_phone_does_not_scroll_sideways(page):
     assert page.locator("html").evaluate("html => html.scrollWidth") <= 340
 
 
+def test_senses_of_another_inventory(tmp_path, page):
+    names = ["Comparison", "Contingency.Pragmatic cause.Justification", "joint list"]
+    docs = random_docs(10)
+    for doc in docs:
+        for link, name in zip(doc.links, names, strict=True):
+            link.sense = name
+    mined, report = write_mined(tmp_path, docs), tmp_path / "other.html"
+    assert main(["report", mined, "-o", str(report), "--by", "genre"]) == 0
+    page.goto(report.as_uri())
+    for level in "132":
+        page.select_option("#level", level)
+        assert page.locator("#rates td.count").all_inner_texts() == ["30", "10", "10", "10"]
+    headings = page.locator("#connectives .sense").all_inner_texts()
+    assert headings == ["Pragmatic cause", "Comparison", "joint list"]
+    page.locator("#connectives button[title*='Pragmatic cause']").first.click()
+    assert set(page.locator("#examples li b").all_inner_texts()) == {names[1]}
+
+
 def test_a_run_with_no_relation_has_a_report(tmp_path, page):
     mined = write_mined(tmp_path, [Doc("a", "", skipped="empty")])
     assert main(["report", mined, "-o", str(tmp_path / "empty.html")]) == 0

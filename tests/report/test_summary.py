@@ -7,9 +7,9 @@ import pytest
 from miner import mined as mined_module
 from miner.cli.main import main
 from miner.mined import open_mined
-from miner.report import groups, rates
+from miner.report import examples, groups, rates
 from miner.report.summary import summarise
-from tests.export.mined_folder import Doc, random_docs, write_mined
+from tests.export.mined_folder import Doc, pair_doc, random_docs, write_mined
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +72,22 @@ def test_batches_do_not_change_the_summary(mined, monkeypatch):
     assert 10 <= len(whole["examples"]) <= 16
     monkeypatch.setattr(mined_module, "BATCH_BYTES", 1)
     assert summarise(open_mined(mined), None, 10) == whole
+
+
+def test_examples_are_bounded_though_connectives_are_not(tmp_path, monkeypatch):
+    docs = [pair_doc(f"d{n}", "eve geldi", f"İç{n}ince", "uyudu") for n in range(40)]
+    mined = open_mined(write_mined(tmp_path, docs[:15], docs[15:], language="tr"))
+    monkeypatch.setattr(examples, "_MAX_BY_CELL", 8)
+    whole = summarise(mined, None, 5)
+    assert [example["form"][:2] for example in whole["examples"]] == ["iç"] * 8
+    monkeypatch.setattr(mined_module, "BATCH_BYTES", 1)
+    assert summarise(mined, None, 5) == whole
+
+
+def test_default_ids_lose_their_folder(tmp_path):
+    doc = pair_doc(f"{tmp_path}/shard-0.parquet#0", "we stayed", "because", "it rained")
+    (example,) = summarise(open_mined(write_mined(tmp_path, [doc])), None, 5)["examples"]
+    assert example["doc_id"] == "shard-0.parquet#0"
 
 
 def test_the_smaller_groups_are_pooled(mined, monkeypatch):

@@ -57,7 +57,7 @@ function setUpRun() {
     ["Device", run.device],
     ["Started", run.started],
     ["Relations sought", run.relations],
-    ["Least confidence kept", run.min_confidence ?? 0],
+    ["Least confidence kept", run.min_confidence],
     ...Object.entries(run.models),
   ];
   find("#run .body").append(element("table", { className: "facts" }, element("tbody", {},
