@@ -3,22 +3,19 @@
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from miner import schema
+from miner.batches import cut_batches
 from miner.errors import MinerError
 from miner.settings import Settings
 from miner.stages import EncoderStage, Mined, Proposed, TreeStage, finish_explicit
 
 Texts: TypeAlias = str | Iterable[str | None] | pa.Array | pa.ChunkedArray
-
-_BATCH_BYTES = 1 << 20
 
 
 class Annotator:
@@ -57,15 +54,13 @@ class Annotator:
             column = _as_column(texts)
         except (pa.ArrowException, TypeError) as error:
             raise MinerError(f"Texts must be strings or None: {error}") from None
-        batch = np.cumsum(pc.binary_length(column).fill_null(0).to_numpy()) // _BATCH_BYTES
-        edges = [*np.flatnonzero(np.diff(batch, prepend=-1)).tolist(), len(column)]
-        relations, documents = [schema.RELATIONS.empty_table()], [schema.DOCUMENTS.empty_table()]
-        for first, stop in pairwise(edges):
-            mined = self._finish(self._trees(column[first:stop]))
+        relations, documents = [], []
+        for first, batch in cut_batches(column).items():
+            mined = self._finish(self._trees(batch))
             document, *columns = mined.relations.columns
             origin = _origin(first + document.to_numpy().astype(np.int64))
             relations.append(pa.table(origin + columns, schema=schema.RELATIONS))
-            columns = [*_origin(np.arange(first, stop)), mined.words, mined.skipped]
+            columns = [*_origin(first + np.arange(len(batch))), mined.words, mined.skipped]
             documents.append(pa.table(columns, schema=schema.DOCUMENTS))
         return pa.concat_tables(relations), pa.concat_tables(documents)
 

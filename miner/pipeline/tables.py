@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from miner.batches import cut_batches
 from miner.pipeline.counts import Counts
 from miner.pipeline.documents import Documents
 from miner.pipeline.tasks import Task
@@ -16,8 +17,6 @@ from miner.schema import DOCUMENTS, RELATION_FIELDS, RELATIONS
 
 if TYPE_CHECKING:
     from miner.stages import Mined
-
-BATCH_BYTES = 2 << 20
 
 
 @dataclass
@@ -46,13 +45,8 @@ def prepare(documents: Documents, task: Task) -> tuple[Roster, list[pa.LargeStri
     )
     culprits = documents.labels.filter(crashed).select(["source", "row"]).to_pylist()
     counts.crashed = [f"{culprit['source']}, row {culprit['row']}" for culprit in culprits]
-    sizes = pc.binary_length(texts).fill_null(0).to_numpy()
-    counts.text_bytes = int(sizes.sum())
-    # The batches depend on the unit's texts alone, so the encoder's answers do too.
-    batch_of = (np.cumsum(sizes) - sizes) // BATCH_BYTES
-    bounds = [0, *(np.flatnonzero(np.diff(batch_of)) + 1), len(texts)]
-    batches = [pa.concat_arrays([texts[a:b]]) for a, b in zip(bounds, bounds[1:], strict=False)]
-    return Roster(documents.labels, skipped, counts), batches
+    counts.text_bytes = pc.sum(pc.binary_length(texts), min_count=0).as_py()
+    return Roster(documents.labels, skipped, counts), list(cut_batches(texts).values())
 
 
 def assemble(roster: Roster, batches: Sequence["Mined"]) -> tuple[pa.Table, pa.Table, Counts]:

@@ -1,4 +1,4 @@
-"""Seeded properties of units, samples, the backlog, the search for culprits and pool sizes."""
+"""Seeded properties of units, batches, samples, the backlog, the culprit search and pool sizes."""
 
 import itertools
 import random
@@ -6,6 +6,7 @@ import random
 import pyarrow as pa
 import pytest
 
+from miner import batches
 from miner.pipeline.attempts import MOST_CULPRITS, Crash, attempts
 from miner.pipeline.backlog import Backlog
 from miner.pipeline.counts import Counts
@@ -51,6 +52,17 @@ def test_units_hold_each_document_once_whatever_the_listing_order(seed):
 def test_tiny_files_share_units():
     surveys = {f"{file}.txt": Survey([Extent(0, 1, 2000)], 1) for file in range(10_000)}
     assert len(cut_units(surveys, 1 << 20)) < 3 * text_bytes(surveys) >> 20
+
+
+@seeds
+def test_batches_hold_each_text_once_and_pass_their_size_by_one_text_at_most(seed, monkeypatch):
+    monkeypatch.setattr(batches, "_BATCH_BYTES", 100)
+    texts = random.Random(seed).choices([None, "", "é" * 20, "x" * 250], k=seed)
+    cut = batches.cut_batches(pa.array(texts, pa.large_string()))
+    assert pa.concat_arrays(cut.values()).to_pylist() == texts
+    for first, batch in cut.items():
+        assert batch.to_pylist() == texts[first : first + len(batch)]
+        assert sum(len((text or "").encode()) for text in batch.to_pylist()[:-1]) < 100
 
 
 @seeds
