@@ -28,12 +28,8 @@ class Documents:
 
 
 class _Reading(NamedTuple):
-    """A `reader` that met corruption is in no known state, and is None."""
-
-    file: InputFile
     blocks: list[Block]
     problem: str | None
-    reader: Reader | None
 
 
 class DocumentReader:
@@ -42,31 +38,41 @@ class DocumentReader:
     def __init__(self, columns: Columns, kept: dict[str, pa.DataType]) -> None:
         self._columns = columns
         self._kept = kept
-        self._open: dict[InputFile, Reader | None] = {}
+        self._open: dict[InputFile, Reader] = {}
 
     def read(self, unit: Unit, files: Mapping[str, InputFile]) -> Documents:
         """A corrupt file gives its rows up to the damage, and is named in the counts."""
         remote = len(unit) > 1 and not storage.is_local(unit[0].source)
-        readings = storage.map_requests(lambda p: self._read(p, files[p.source]), unit, remote)
-        self._open = {last.file: last.reader for last in readings[-1:]}
+        earlier, self._open = self._open, {}
+
+        def read_piece(piece: Piece) -> _Reading:
+            file = files[piece.source]
+            return self._read(piece, file, earlier.pop(file, None), stay_open=piece is unit[-1])
+
         counts = Counts()
-        for reading in readings:
+        blocks: list[tuple[str, Block]] = []
+        readings = storage.map_requests(read_piece, unit, remote)
+        for piece, reading in zip(unit, readings, strict=True):
+            blocks += [(piece.source, block) for block in reading.blocks]
             if reading.problem:
-                _report(counts, reading.file.source, reading.problem)
-        blocks = [(reading.file.source, block) for reading in readings for block in reading.blocks]
+                _report(counts, piece.source, reading.problem)
         return self._joined(blocks, counts)
 
-    def _read(self, piece: Piece, file: InputFile) -> _Reading:
+    def _read(
+        self, piece: Piece, file: InputFile, reader: Reader | None, stay_open: bool
+    ) -> _Reading:
         blocks: list[Block] = []
         try:
             with decoding():
-                if (reader := self._open.pop(file, None)) is None:
+                if reader is None:
                     file.check_unchanged()
                     reader = open_reader(file, self._columns, self._kept)
                 blocks.extend(reader.read(piece.start, piece.stop))
         except BadFile as error:
-            return _Reading(file, blocks, str(error), None)
-        return _Reading(file, blocks, next((b.problem for b in blocks if b.problem), None), reader)
+            return _Reading(blocks, str(error))  # The reader is in no known state.
+        if stay_open:
+            self._open[file] = reader
+        return _Reading(blocks, next((block.problem for block in blocks if block.problem), None))
 
     def _joined(self, blocks: list[tuple[str, Block]], counts: Counts) -> Documents:
         def gather(name: str, type: pa.DataType) -> pa.Array:
@@ -74,7 +80,7 @@ class DocumentReader:
             return pa.chunked_array(parts, type).combine_chunks()
 
         def gather_strings(name: str) -> pa.StringArray:
-            return to_text(gather(name, pa.large_binary()))[0].cast(pa.string())
+            return _to_text(gather(name, pa.large_binary()))[0].cast(pa.string())
 
         lengths = np.array([len(block.rows) for _, block in blocks], np.int64)
         sources = pa.array([source for source, _ in blocks], pa.string())
@@ -88,13 +94,13 @@ class DocumentReader:
             is_text = type == pa.string()
             labels[output_name(name)] = gather_strings(name) if is_text else gather(name, type)
 
-        texts, counts.repaired = to_text(gather(self._columns.text, pa.large_binary()))
-        flags = [np.broadcast_to(block.malformed, len(block.rows)) for _, block in blocks]
+        texts, counts.repaired = _to_text(gather(self._columns.text, pa.large_binary()))
+        flags = [np.full(len(block.rows), block.malformed) for _, block in blocks]
         malformed = np.concatenate([np.empty(0, bool), *flags])
         return Documents(texts, pa.table(labels), malformed, counts)
 
 
-def to_text(values: pa.LargeBinaryArray) -> tuple[pa.LargeStringArray, int]:
+def _to_text(values: pa.LargeBinaryArray) -> tuple[pa.LargeStringArray, int]:
     """Valid UTF-8, and the number of values in which something had to be replaced."""
     try:
         return values.cast(pa.large_string()), 0

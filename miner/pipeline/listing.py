@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from miner.errors import MinerError
@@ -46,11 +47,20 @@ class Listing:
 def list_inputs(inputs: Sequence[str], output: str | None = None) -> Listing:
     """Each file once, sorted by name. Nothing in `output` or in an earlier output is listed."""
     listing = Listing()
+    real_folder = cache(os.path.realpath)
+
+    def true_name(url: str) -> str:
+        if not storage.is_local(url):
+            return url
+        if os.path.islink(url):
+            return os.path.realpath(url)
+        folder, name = os.path.split(url)
+        return os.path.join(real_folder(folder), name)
+
     distinct: dict[str, Found] = {}
     found = [file for url in inputs for file in _files_of(url, output, listing.notes)]
     for file in sorted(found, key=lambda file: storage.public(file.url)):
-        key = os.path.realpath(file.url) if storage.is_local(file.url) else file.url
-        distinct.setdefault(key, file)
+        distinct.setdefault(true_name(file.url), file)
     listing.files = list(distinct.values())
     if repeats := len(found) - len(distinct):
         listing.notes.append(f"Passed over {repeats:,} second names of files already listed.")

@@ -103,10 +103,15 @@ def map_requests(function: Callable[[T], U], items: Iterable[T], remote: bool) -
 
 
 def read_bytes(url: str) -> bytes:
-    if is_local(url):  # fsspec takes several times as long over a tiny file.
-        return retrying("read", url, Path(url).read_bytes)
     fs, path = locate(url)
-    return retrying("read", url, lambda: fs.cat_file(path))
+    read = _read_local if is_local(url) else fs.cat_file
+    return retrying("read", url, lambda: read(path))
+
+
+def _read_local(path: str) -> bytes:
+    """fsspec takes several times as long over a tiny file, and pathlib twice."""
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
 
 
 def read_if_there(url: str) -> bytes | None:

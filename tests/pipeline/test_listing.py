@@ -68,6 +68,8 @@ def test_a_file_named_twice_is_listed_once(tmp_path):
     touch(tmp_path, "a.parquet")
     (tmp_path / "b.parquet").symlink_to(tmp_path / "a.parquet")
     assert listed(tmp_path, "", "a.parquet", "*.parquet") == ["a.parquet"]
+    (tmp_path / "here").symlink_to(tmp_path)
+    assert listed(tmp_path, "a.parquet", "here/a.parquet") == ["a.parquet"]
 
 
 @pytest.mark.parametrize("name", ["missing", "missing/*.parquet", "pictures"])

@@ -2,12 +2,14 @@
 
 import uuid
 
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from miner.errors import MinerError
 from miner.pipeline.columns import Columns, holds_text
+from miner.pipeline.files import InputFile
 from miner.pipeline.sources import read_sources
 from tests.pipeline.corpus import documents, expected, found, make_texts, relations, write_parquet
 from tests.pipeline.running import mine_here
@@ -114,6 +116,22 @@ def test_a_file_of_repeated_texts_is_split_by_its_true_size(tmp_path):
     source = write_parquet(tmp_path / "a.parquet", make_texts(1, sentences=20) * 500)
     record = mine_here(source, tmp_path / "out", unit_bytes=64 << 10)
     assert record.counts.text_bytes / record.units < 2 * (64 << 10)
+
+
+def test_a_unit_of_many_files_does_not_hold_them_all_open(tmp_path, monkeypatch):
+    for number in range(40):
+        columns = {"text": TEXTS[:1], "picture": [bytes(300_000)]}
+        write_parquet(tmp_path / f"in/{number}.parquet", columns, compression="none")
+    opened, open_file = [], InputFile.open
+
+    def counting_open(file):
+        opened.append(psutil.Process().num_fds())
+        return open_file(file)
+
+    monkeypatch.setattr(InputFile, "open", counting_open)
+    record = mine_here(tmp_path / "in", tmp_path / "out", unit_bytes=1 << 20)
+    assert (record.units, record.counts.mined) == (1, 40)
+    assert max(opened) - min(opened) < 10
 
 
 def test_limit_takes_the_first_documents_across_files(tmp_path):

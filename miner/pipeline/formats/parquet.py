@@ -25,7 +25,7 @@ class Reader:
         self._text = columns.text
         self._file = pq.ParquetFile(
             file.open(),
-            buffer_size=_BUFFER_BYTES,
+            buffer_size=min(_BUFFER_BYTES, file.size),
             pre_buffer=False,
             page_checksum_verification=True,
         )
