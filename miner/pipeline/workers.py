@@ -4,7 +4,9 @@ The first stage reads and the last one writes, so text never passes through the 
 are imported in `start`, which keeps them out of the driver and follows the thread settings.
 """
 
+import ctypes
 import os
+import platform
 import threading
 import time
 from dataclasses import dataclass
@@ -23,11 +25,8 @@ if TYPE_CHECKING:
     from miner.stages import Mined, Proposed
 
 # Ray sets OMP_NUM_THREADS alone.
-_ONE_THREAD = {
-    "POLARS_MAX_THREADS": "1",
-    "RAYON_NUM_THREADS": "1",
-    "TOKENIZERS_PARALLELISM": "false",
-}
+_ONE_THREAD = {"RAYON_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 # Mining this at the start compiles the stages, and shows a broken node before it can make a
 # document look guilty.
 _WARM_UP = "It rained all day, so we stayed in. The roof leaked. However, nobody minded."
@@ -130,11 +129,16 @@ class EncoderWorker:
 
 def _prepare_process(assignment: Assignment) -> None:
     os.environ.update(assignment.environment | _ONE_THREAD)
+    _keep_freed_memory()
     check_node(assignment)
-    if assignment.settings.uses_encoder:
-        from miner.stages import fetch_encoder
 
-        fetch_encoder(assignment.settings)
+
+def _keep_freed_memory() -> None:
+    """glibc hands each batch's arrays back to the kernel, and the next batch faults them in."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that it accepts
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 def _deliver(assignment: Assignment, task: Task, roster: Roster, mined: list["Mined"]) -> Outcome:
