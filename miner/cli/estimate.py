@@ -21,8 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from miner.pipeline.estimate import estimate
-    from miner.pipeline.summary import forecast_lines
 
     forecast = estimate(corpus_request(args), args.workers)
-    print(json.dumps(vars(forecast)) if args.json else "\n".join(forecast_lines(forecast)))
+    print(json.dumps(vars(forecast)) if args.json else "\n".join(forecast.lines()))
     return 0

@@ -36,20 +36,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from miner.pipeline import summary
     from miner.pipeline.job import run
+    from miner.pipeline.summary import shortened
 
     if not args.output:
         raise MinerError("There is no output. Pass -o OUT, or set MINER_OUTPUT.")
     request = corpus_request(args, args.limit, args.workers)
     report = run(request, args.output, args.overwrite, args.unit_kb and args.unit_kb << 10)
-    record = report.record
-    lines = summary.count_lines(record.counts)
-    if report.units < record.units:
-        lines.append(summary.line("This run", f"{report.units:,} of {record.units:,} units"))
-    if report.units:
-        lines += summary.time_lines(report.words, report.seconds)
-    print("\n".join(lines))
-    for failure in summary.shortened(record.failures):
+    print("\n".join(report.lines()))
+    for failure in shortened(report.record.failures):
         print(f"miner: {failure}", file=sys.stderr)
-    return 1 if record.failures else 0
+    return 1 if report.record.failures else 0

@@ -10,7 +10,7 @@ from typing import TypeVar
 from miner.pipeline.tasks import Outcome, Task
 
 # Workers also die by chance, so nothing is blamed for fewer deaths in a row than this.
-TRIES = 3
+_TRIES = 3
 # More than this in one unit points to a broken node or too little memory, not to the text.
 MOST_CULPRITS = 8
 # Each death costs a restart, so a search tries many small groups rather than two halves.
@@ -41,7 +41,7 @@ def attempts(task: Task) -> Attempts[Outcome | Crash]:
 
 
 def _insist(task: Task) -> Attempts[Outcome | Crash]:
-    for _ in range(TRIES):
+    for _ in range(_TRIES):
         if isinstance(result := (yield task), Outcome):
             break
     return result

@@ -9,7 +9,7 @@ import pyarrow as pa
 from miner.errors import MinerError
 from miner.schema import DOCUMENTS, RELATIONS
 
-DEFAULT_ID = "id"
+_DEFAULT_ID = "id"
 _OURS = {*RELATIONS.names, *DOCUMENTS.names}
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 _BYTE_TYPES = (pa.binary(), pa.large_binary(), pa.binary_view())
@@ -25,7 +25,7 @@ class Columns:
 
     @property
     def id_or_default(self) -> str:
-        return self.id or DEFAULT_ID
+        return self.id or _DEFAULT_ID
 
     @property
     def wanted(self) -> list[str]:

@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import pyarrow as pa
+from tqdm import tqdm
 
 from miner.errors import MinerError
 from miner.pipeline import units
@@ -17,6 +18,7 @@ from miner.pipeline.output import encode
 from miner.pipeline.progress import Progress, say
 from miner.pipeline.request import Request
 from miner.pipeline.sampling import spread_sample
+from miner.pipeline.summary import breakdown, duration, line
 from miner.pipeline.survey import Corpus, survey_inputs
 from miner.pipeline.tasks import Assignment, Outcome, Task
 from miner.schema import DOCUMENTS, RELATIONS
@@ -52,6 +54,22 @@ class Forecast:
     workers: int
     startup_seconds: float
     mining_seconds: float
+
+    def lines(self) -> list[str]:
+        relations = Counter({type: _rounded(count) for type, count in self.relations.items()})
+        by_type = breakdown(relations) or "none"
+        kind = "GPU" if self.device == "cuda" else "core"
+        crew = f"{self.workers:,} {kind}{'s' * (self.workers > 1)}"
+        return [
+            line("Sample", f"{self.sampled_words:,} words"),
+            line("Files", f"{self.files:,}"),
+            line("Documents", f"{self.documents:,}"),
+            line("Words", f"about {_rounded(self.words):,}"),
+            line("Relations", f"about {_rounded(relations.total()):,} ({by_type})"),
+            line("Output", f"about {tqdm.format_sizeof(self.output_bytes, 'B')}"),
+            line("Start-up", duration(self.startup_seconds)),
+            line("Mining", f"about {duration(self.mining_seconds)} on {crew}"),
+        ]
 
 
 def estimate(request: Request, workers: int | None = None) -> Forecast:
@@ -130,3 +148,7 @@ def _mine_sample(crew: Crew, assignment: Assignment, corpus: Corpus) -> tuple[li
                 counts.add(ending.counts)
             progress.show(len(endings), counts, dealer.workers)
     return outcomes, started
+
+
+def _rounded(count: int) -> int:
+    return round(count, 3 - len(str(count)))

@@ -11,7 +11,7 @@ from miner.errors import MinerError
 from miner.pipeline import storage
 
 # Local files up to this size are known by their content, so copying or touching them is harmless.
-SMALL_FILE_BYTES = 8 << 20
+_SMALL_FILE_BYTES = 8 << 20
 _ONE_READ_BYTES = 256 << 10
 _VERSION_KEYS = ("ETag", "etag", "md5Hash", "crc32c", "blob_id", "CRC", "LastModified", "mtime")
 
@@ -55,7 +55,7 @@ def identify(url: str, format: str, info: dict[str, Any] | None = None) -> Input
     if storage.is_local(url):
         stat = storage.retrying("read", url, lambda: os.stat(url))
         size, identity = stat.st_size, f"mtime:{stat.st_mtime_ns}"
-        if size <= SMALL_FILE_BYTES:
+        if size <= _SMALL_FILE_BYTES:
             identity = f"sha256:{hashlib.sha256(storage.read_bytes(url)).hexdigest()[:32]}"
     else:
         fs, path = storage.locate(url)

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from miner.errors import MinerError
+from miner.pipeline import summary
 from miner.pipeline.crew import Crew, hire
 from miner.pipeline.ledger import Ledger
 from miner.pipeline.output import OutputFolder
@@ -15,7 +16,7 @@ from miner.pipeline.request import Request, output_url
 from miner.pipeline.tasks import Assignment, Destination, Task
 from miner.pipeline.units import size_of
 
-SAVE_SECONDS = 10.0
+_SAVE_SECONDS = 10.0
 _FAILURES_IN_A_ROW = 16
 
 
@@ -27,6 +28,12 @@ class Report:
     units: int = 0
     words: int = 0
     seconds: dict[str, float] = field(default_factory=lambda: {"startup": 0.0, "mining": 0.0})
+
+    def lines(self) -> list[str]:
+        lines = summary.count_lines(self.record.counts)
+        if self.units < self.record.units:
+            lines.append(summary.line("This run", f"{self.units:,} of {self.record.units:,} units"))
+        return lines + (summary.time_lines(self.words, self.seconds) if self.units else [])
 
 
 def run(
@@ -95,7 +102,7 @@ def _mine(crew: Crew, ledger: Ledger, report: Report, began: float) -> None:
             record.seconds[phase] += elapsed
             report.seconds[phase] += elapsed
             phase = "mining" if dealer.workers else phase
-            if ticked - saved >= SAVE_SECONDS:
+            if ticked - saved >= _SAVE_SECONDS:
                 _check_plan_stands(ledger)
                 ledger.save("running")
                 saved = time.monotonic()

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from miner.errors import MinerError
 
-TREES_PER_GPU = 6
-CPU_ENCODERS_PER_TREE = 64
-CPU_ENCODER_BYTES = 1.5e9
+_TREES_PER_GPU = 6
+_CPU_ENCODERS_PER_TREE = 64
+_CPU_ENCODER_BYTES = 1.5e9
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ def pool_sizes(
     if device == "cuda":
         gpus = capped(sum(math.floor(kind.gpus) * kind.count for kind in machines))
         # A GPU actor needs about a core, which is left over rather than reserved.
-        trees = min(max(cores - gpus, 1), gpus * TREES_PER_GPU, cores)
+        trees = min(max(cores - gpus, 1), gpus * _TREES_PER_GPU, cores)
         return PoolSize(trees, cpus=1), PoolSize(gpus, gpus=1, depth=2, threads=2)
     encoders = capped(sum(_cpu_encoders(kind) * kind.count for kind in machines))
     # The trees are a thousand times faster than a CPU encoder, so they get the crumbs.
-    trees = -(-encoders // CPU_ENCODERS_PER_TREE)
+    trees = -(-encoders // _CPU_ENCODERS_PER_TREE)
     return PoolSize(trees, cpus=0.01), PoolSize(encoders, cpus=0.99)
 
 
@@ -66,5 +66,5 @@ def check_fits(machines: Sequence[Machines], uses_encoder: bool, device: str) ->
 
 
 def _cpu_encoders(kind: Machines) -> int:
-    room = max(kind.memory // CPU_ENCODER_BYTES, 1) if kind.memory else math.inf
+    room = max(kind.memory // _CPU_ENCODER_BYTES, 1) if kind.memory else math.inf
     return math.floor(min(kind.cpus, room))

@@ -1,14 +1,8 @@
-"""A run's counts and its forecast, as lines for people."""
+"""Counts and times, as lines for people."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
-
-from tqdm import tqdm
 
 from miner.pipeline.counts import Counts
-
-if TYPE_CHECKING:
-    from miner.pipeline.estimate import Forecast
 
 _MOST_LISTED = 20
 
@@ -36,24 +30,6 @@ def time_lines(words: int, seconds: dict[str, float]) -> list[str]:
     ]
 
 
-def forecast_lines(forecast: "Forecast") -> list[str]:
-    relations = Counter({type: _rounded(count) for type, count in forecast.relations.items()})
-    kind = "GPU" if forecast.device == "cuda" else "core"
-    crew = f"{forecast.workers:,} {kind}{'s' * (forecast.workers > 1)}"
-    return [
-        line("Sample", f"{forecast.sampled_words:,} words"),
-        line("Files", f"{forecast.files:,}"),
-        line("Documents", f"{forecast.documents:,}"),
-        line("Words", f"about {_rounded(forecast.words):,}"),
-        line(
-            "Relations", f"about {_rounded(relations.total()):,} ({breakdown(relations) or 'none'})"
-        ),
-        line("Output", f"about {tqdm.format_sizeof(forecast.output_bytes, 'B')}"),
-        line("Start-up", duration(forecast.startup_seconds)),
-        line("Mining", f"about {duration(forecast.mining_seconds)} on {crew}"),
-    ]
-
-
 def line(label: str, text: str) -> str:
     return f"{label:<11}{text}"
 
@@ -72,7 +48,3 @@ def duration(seconds: float) -> str:
 def shortened(messages: list[str]) -> list[str]:
     extra = len(messages) - _MOST_LISTED
     return messages[:_MOST_LISTED] + [f"and {extra:,} more, in _run.json"] * (extra > 0)
-
-
-def _rounded(count: int) -> int:
-    return round(count, 3 - len(str(count)))

@@ -11,7 +11,7 @@ from miner.pipeline.files import InputFile
 from miner.pipeline.formats.layout import Block, Extent, Survey
 
 # Far past the size at which a document is skipped, so the rest need never be in memory.
-MOST_BYTES = 256 << 20
+_MOST_BYTES = 256 << 20
 
 
 class Reader:
@@ -24,7 +24,7 @@ class Reader:
 
     def read(self, start: int, stop: int) -> Iterator[Block]:
         with self._file.open() as stream:
-            data = stream.read(min(self._file.size, MOST_BYTES))
+            data = stream.read(min(self._file.size, _MOST_BYTES))
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             data = data.decode("utf-16", "replace").encode()
         yield Block(np.zeros(1, np.int64), {self._text: pa.array([data], pa.large_binary())})
