@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from miner.annotator import Annotator
+    from miner.classifier import PairClassifier
 
-__all__ = ["Annotator"]
+__all__ = ["Annotator", "PairClassifier"]
 
 
 def __getattr__(name: str) -> Any:
@@ -14,4 +15,8 @@ def __getattr__(name: str) -> Any:
         from miner.annotator import Annotator
 
         return Annotator
+    if name == "PairClassifier":
+        from miner.classifier import PairClassifier
+
+        return PairClassifier
     raise AttributeError(f"module 'miner' has no attribute {name!r}")

@@ -1,8 +1,10 @@
-"""The types of relation, and the PDTB-3 sense inventory."""
+"""The types of relation, and the sense inventories."""
+
+from collections.abc import Iterable
 
 RELATION_TYPES = ("explicit", "implicit", "entrel")
 
-ENTREL = "EntRel"
+ENTREL, NO_RELATION = "EntRel", "NoRel"
 
 PDTB3 = (
     "Comparison.Concession.Arg1-as-denier",
@@ -36,6 +38,25 @@ PDTB3 = (
     "Temporal.Synchronous",
 )
 
+CONLL16 = (
+    "Comparison.Concession",
+    "Comparison.Contrast",
+    "Contingency.Cause.Reason",
+    "Contingency.Cause.Result",
+    "Contingency.Condition",
+    "Expansion.Alternative",
+    "Expansion.Alternative.Chosen alternative",
+    "Expansion.Conjunction",
+    "Expansion.Exception",
+    "Expansion.Instantiation",
+    "Expansion.Restatement",
+    "Temporal.Asynchronous.Precedence",
+    "Temporal.Asynchronous.Succession",
+    "Temporal.Synchrony",
+    ENTREL,
+)
+_ONLY_BEFORE_PDTB3 = ("Alternative", "List", "Pragmatic cause", "Restatement", "Synchrony")
+
 _BY_LOWER_CASE = {sense.lower(): sense for sense in PDTB3}
 # GDTB's own spellings.
 _RESPELLINGS = {"cmparison": "comparison", "-as-except": "-as-excpt"}
@@ -44,6 +65,22 @@ _RESPELLINGS = {"cmparison": "comparison", "-as-except": "-as-excpt"}
 def at_level(sense: str, level: int) -> str:
     """The first `level` parts of a sense: Contingency.Cause for level 2."""
     return ".".join(sense.split(".")[:level])
+
+
+def is_within(sense: str, wider: str) -> bool:
+    return f"{sense}.".startswith(f"{wider}.")
+
+
+def inventory(senses: Iterable[str]) -> str:
+    """Which scheme these senses are from: PDTB-3, PDTB-2, CoNLL-2016, top level or other."""
+    named = {sense for sense in senses if "." in sense}
+    if not named:
+        return "top level"
+    if any(sense.split(".")[1] in _ONLY_BEFORE_PDTB3 for sense in named):
+        is_conll = all(any(is_within(known, sense) for known in CONLL16) for sense in named)
+        return "CoNLL-2016" if is_conll else "PDTB-2"
+    known = {at_level(sense, 2) for sense in PDTB3}
+    return "PDTB-3" if 2 * sum(at_level(s, 2) in known for s in named) > len(named) else "other"
 
 
 def normalise(label: str) -> str:

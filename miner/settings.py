@@ -4,12 +4,15 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from miner.errors import MinerError
+from miner.senses import NO_RELATION, inventory
 
 BUNDLED = Path(__file__).parent / "models"
 DETECTOR_CONFIG = "detector.json"
 PCP_CONFIG = "pcp.json"
+CHECKPOINT_FILE = "training.checkpoint"
 MODEL_FORMAT = 1
 
 
@@ -26,6 +29,32 @@ class Settings:
     @property
     def uses_encoder(self) -> bool:
         return self.relations == "all"
+
+    @property
+    def is_pair_model(self) -> bool:
+        return self.uses_encoder and self._pcp_config()["template"] is not None
+
+    def sense_inventories(self) -> dict[str, str]:
+        """The scheme that each model's senses are from, under "detector" and "model"."""
+        detector = json.loads((self.detector_folder() / DETECTOR_CONFIG).read_bytes())
+        inventories = {"detector": inventory(detector["senses"])}
+        if self.uses_encoder:
+            inventories["model"] = inventory(sense for *_, sense in self._pcp_config()["answers"])
+        return inventories
+
+    def notes(self) -> list[str]:
+        """What a user should know of these models before reading their output."""
+        if not self.is_pair_model:
+            return []
+        config = self._pcp_config()
+        if "{connective}" in config["template"]:
+            return ["This model names the senses of written connectives, and finds no others."]
+        if all(sense != NO_RELATION for *_, sense in config["answers"]):
+            return ['This model has no answer for "no relation", so it labels every site.']
+        return []
+
+    def _pcp_config(self) -> dict[str, Any]:
+        return json.loads((self.model_folder() / PCP_CONFIG).read_bytes())
 
     def detector_folder(self) -> Path:
         if self.detector is not None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +14,17 @@ from miner.detector.proposals import Proposals, propose
 from miner.errors import MinerError
 from miner.pcp.config import PcpConfig
 from miner.pcp.decisions import decide
+from miner.pcp.pairs import decide_pairs, pairs_to_read, settle
+from miner.pcp.prompts import PromptBuilder
 from miner.pcp.windows import WindowBuilder, Windows
 from miner.rows import Found, to_table
 from miner.settings import Settings
 from miner.text.screening import in_other_language
 from miner.text.segments import Segments, segment
 from miner.text.tokens import count_words
+
+if TYPE_CHECKING:
+    from miner.pcp.reader import Reader
 
 MAX_DOCUMENT_BYTES = 16 << 20  # five times War and Peace
 
@@ -50,13 +56,22 @@ class TreeStage:
 
     def __init__(self, settings: Settings) -> None:
         self.detector = Detector.load(settings.detector_folder())
-        self._windows = WindowBuilder(fetch_encoder(settings)) if settings.uses_encoder else None
+        self._config = PcpConfig.load(settings.model_folder()) if settings.uses_encoder else None
+        if self._config and self._config.template:
+            self._prompts = PromptBuilder(self._config.template, self._config.vocabulary())
+        elif self._config:
+            self._windows = WindowBuilder(self._config.vocabulary())
 
     def __call__(self, texts: pa.LargeStringArray) -> Proposed:
         """Texts are valid UTF-8 or null. What is found in one does not depend on the others."""
         segments, words, skipped = self._read(texts)
-        proposals = propose(self.detector, segments, for_encoder=self._windows is not None)
-        windows = self._windows(segments, proposals.candidates) if self._windows else None
+        proposals = propose(self.detector, segments, for_encoder=self._config is not None)
+        windows = None
+        if self._config and self._config.template:
+            proposals = settle(proposals, self.detector.threshold, self._config)
+            windows = self._prompts(pairs_to_read(proposals, self._config))
+        elif self._config:
+            windows = self._windows(segments, proposals.candidates)
         return Proposed(proposals, windows, words, skipped)
 
     def _read(self, texts: pa.LargeStringArray) -> tuple[Segments, np.ndarray, pa.StringArray]:
@@ -91,26 +106,31 @@ class EncoderStage:
         """By default it uses a GPU if there is one, and torch's own number of threads."""
         import torch
 
-        from miner.pcp.reader import Reader
-
         if threads:
             torch.set_num_threads(threads)
-        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-        if device != "cpu" and not (device.startswith("cuda") and torch.cuda.is_available()):
-            raise MinerError(
-                f"torch sees no device {device!r}. Use 'cpu', or a CUDA build and GPU."
-            )
         self._settings = settings
         self._config = PcpConfig.load(settings.model_folder())
-        self.reader = Reader.load(settings.model_folder(), device)
+        self._decide = decide_pairs if self._config.template else decide
+        self.reader = load_reader(settings.model_folder(), device)
 
     def __call__(self, proposed: Proposed) -> Mined:
         if proposed.windows is None or not len(proposed.windows.reads):
             return finish_explicit(proposed, self._settings)
-        found = decide(proposed.proposals, self.reader(proposed.windows), self._config)
+        found = self._decide(proposed.proposals, self.reader(proposed.windows), self._config)
         return proposed.mined(found, self._settings)
+
+
+def load_reader(folder: Path, device: str | None, exact: bool = False) -> "Reader":
+    import torch
+
+    from miner.pcp.reader import Reader
+
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+    if device != "cpu" and not (device.startswith("cuda") and torch.cuda.is_available()):
+        raise MinerError(f"torch sees no device {device!r}. Use 'cpu', or a CUDA build and GPU.")
+    return Reader.load(folder, device, exact)
 
 
 def fetch_encoder(settings: Settings) -> Path:
     """The encoder's folder on this machine, downloaded if need be."""
-    return PcpConfig.load(settings.model_folder()).encoder_folder()
+    return PcpConfig.load(settings.model_folder()).encoder.folder()

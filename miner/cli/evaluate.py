@@ -1,4 +1,4 @@
-"""Score the whole pipeline on a labelled corpus's raw text."""
+"""Score the models on a labelled corpus: from its raw text, or a pair model on its pairs."""
 
 import argparse
 import json
@@ -14,13 +14,21 @@ from miner.training.corpus import Document
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("corpus", type=Path, help="a corpus folder, or one file")
     parser.add_argument(
-        "--split", choices=("train", "dev", "test"), default="test", help="default: %(default)s"
+        "--split",
+        choices=("train", "dev", "test", "blind"),
+        default="test",
+        help="default: %(default)s",
     )
     parser.add_argument(
         "--connectives",
         action="store_true",
         help="score the detector's connectives alone, as DISRPT does, with counts and errors for "
         "each; the default for a file that has only connective labels",
+    )
+    parser.add_argument(
+        "--mining",
+        action="store_true",
+        help="score a pair model on what it mines from raw text, not on the gold argument pairs",
     )
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     add_model_options(parser)
@@ -31,7 +39,9 @@ def main(args: argparse.Namespace) -> int:
 
     documents = read_corpus(args.corpus, args.split)
     if not args.connectives and any(document.relations for document in documents):
-        print(_score_relations(args, documents))
+        settings = model_settings(args)
+        on_pairs = settings.is_pair_model and not args.mining
+        print((_score_pairs if on_pairs else _score_relations)(args, settings, documents))
     elif any(document.connective_parts() for document in documents):
         print(_score_connectives(args, documents))
     else:
@@ -39,11 +49,27 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _score_relations(args: argparse.Namespace, documents: list[Document]) -> str:
+def _score_pairs(args: argparse.Namespace, settings: Settings, documents: list[Document]) -> str:
+    from miner.classifier import PairClassifier
+    from miner.training.pair_examples import as_columns, gold_pairs
+    from miner.training.pair_scores import as_json, format_level, score_pairs, summary
+    from miner.training.scoring import format_scores
+
+    classifier = PairClassifier(settings.model)
+    pairs = gold_pairs(documents, classifier.config)
+    levels = score_pairs(pairs, classifier.read(as_columns(pairs)), classifier.config.answers)
+    if args.json:
+        return json.dumps(as_json(levels))
+    return "\n\n".join([*map(format_level, levels.values()), format_scores(summary(levels))])
+
+
+def _score_relations(
+    args: argparse.Namespace, settings: Settings, documents: list[Document]
+) -> str:
     from miner.annotator import Annotator
     from miner.training.scoring import evaluate, format_scores
 
-    scores = evaluate(Annotator(**asdict(model_settings(args))), documents)
+    scores = evaluate(Annotator(**asdict(settings)), documents)
     return json.dumps(scores) if args.json else format_scores(scores)
 
 

@@ -9,7 +9,10 @@ from miner.errors import MinerError
 
 # Each is a module here with `add_arguments(parser)` and `main(args) -> int`. They import
 # their heavy dependencies inside `main`, so that `--help` is instant.
-COMMANDS = ("run", "status", "estimate", "annotate", "export", "report", "train", "evaluate")
+COMMANDS = (
+    *("run", "status", "estimate", "annotate", "export", "report"),
+    *("train", "evaluate", "classify"),
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

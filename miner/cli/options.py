@@ -4,6 +4,7 @@ import argparse
 import os
 from typing import Any
 
+from miner.errors import MinerError
 from miner.settings import Settings
 
 
@@ -12,6 +13,13 @@ def add_option(parser: argparse.ArgumentParser, *flags: str, **keywords: Any) ->
     variable = "MINER_" + flags[-1].removeprefix("--").replace("-", "_").upper()
     keywords["default"] = os.environ.get(variable) or keywords.get("default")
     parser.add_argument(*flags, **keywords)
+
+
+def refuse_options(args: argparse.Namespace, recipe: str, *names: str) -> None:
+    """These options belong to another recipe than the one that was chosen."""
+    for name in names:
+        if getattr(args, name):
+            raise MinerError(f"--{name.replace('_', '-')} works only with --recipe {recipe}.")
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +34,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add_option(
         parser,
         "--model",
-        metavar="base|DIR",
+        metavar="base|small|DIR",
         default=Settings.model,
         help="the PCP model (default: %(default)s)",
     )

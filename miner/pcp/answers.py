@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from miner.senses import ENTREL
-
-NO_RELATION = "NoRel"
+from miner.senses import ENTREL, NO_RELATION, is_within
 
 
 class Answer(NamedTuple):
@@ -13,7 +11,7 @@ class Answer(NamedTuple):
     sense: str
 
 
-def _answers(by_sense: dict[str, str]) -> list[Answer]:
+def parse_answers(by_sense: dict[str, str]) -> list[Answer]:
     """From lists such as `so, as a *result`, where a star marks a phrase's answer word."""
     return [
         Answer(phrase.rpartition("*")[2].split()[0], phrase.replace("*", ""), sense)
@@ -26,7 +24,7 @@ def _answers(by_sense: dict[str, str]) -> list[Answer]:
 MINING_ANSWERS = [
     Answer("none", "", NO_RELATION),
     Answer("entity", "", ENTREL),
-    *_answers(
+    *parse_answers(
         {
             "Comparison.Concession.Arg2-as-denier": "however",
             "Comparison.Contrast": "but, in *contrast",
@@ -51,6 +49,8 @@ MINING_ANSWERS = [
 
 def answer_for(answers: list[Answer], sense: str, connective: str) -> int | None:
     """The index of the answer to train on, or None if no answer has this sense."""
-    fitting = [index for index, answer in enumerate(answers) if answer.sense == sense]
+    wider = [answer.sense for answer in answers if is_within(sense, answer.sense)]
+    closest = max(wider, key=len, default=None)
+    fitting = [index for index, answer in enumerate(answers) if answer.sense == closest]
     exact = [index for index in fitting if answers[index].connective == connective]
     return next(iter(exact + fitting), None)

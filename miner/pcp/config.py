@@ -1,14 +1,13 @@
-"""What a PCP model folder says about itself, and where its encoder comes from."""
+"""What a PCP model folder says about itself."""
 
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from miner.errors import MinerError
 from miner.pcp.answers import Answer
+from miner.pcp.hub import Source, Vocabulary
+from miner.pcp.prompts import shows_connective
 from miner.settings import MODEL_FORMAT, PCP_CONFIG
-
-_ENCODER_FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 
 
 @dataclass(frozen=True)
@@ -24,42 +23,32 @@ class Calibration:
 
 @dataclass(frozen=True)
 class PcpConfig:
-    encoder: str  # a hub name or a folder
-    revision: str | None
+    encoder: Source
     language: str
     full_layers: int  # the layers above these update only the tokens that are read
     answers: list[Answer]
     explicit_senses: list[str]
     calibration: Calibration = field(default_factory=Calibration)
+    template: str | None = None  # a pair model's prompt; the others read running text
+
+    @property
+    def labels_explicit(self) -> bool:
+        """Whether this is a pair model for written connectives."""
+        return shows_connective(self.template or "")
 
     def save(self, folder: Path) -> None:
         config = {"format_version": MODEL_FORMAT, **asdict(self)}
+        config["encoder"] = self.encoder._asdict()
         (folder / PCP_CONFIG).write_text(json.dumps(config, indent=1) + "\n")
 
     @classmethod
     def load(cls, folder: Path) -> "PcpConfig":
         config = json.loads((folder / PCP_CONFIG).read_bytes())
         del config["format_version"]
+        config["encoder"] = Source(**config["encoder"])
         config["answers"] = [Answer(*answer) for answer in config["answers"]]
         config["calibration"] = Calibration(**config["calibration"])
         return cls(**config)
 
-    def encoder_folder(self) -> Path:
-        return encoder_folder(self.encoder, self.revision)
-
-
-def encoder_folder(name: str, revision: str | None) -> Path:
-    """A local folder as it is; a hub model from this machine's cache, downloaded if need be."""
-    if Path(name).is_dir():
-        return Path(name)
-    from huggingface_hub import hf_hub_download
-
-    try:
-        # With a commit as the revision, cached files are found without the network.
-        paths = [hf_hub_download(name, file, revision=revision) for file in _ENCODER_FILES]
-    except Exception as error:
-        raise MinerError(
-            f"Cannot get the encoder {name} ({type(error).__name__}). Check the network, point "
-            "HF_HOME at a cache that holds it, or use --relations explicit."
-        ) from error
-    return Path(paths[0]).parent
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.encoder.folder())

@@ -10,11 +10,11 @@ from miner.detector.forest import sigmoid
 from miner.detector.lexicon import without_overlaps
 from miner.detector.model import Candidates
 from miner.detector.proposals import Proposals
-from miner.pcp.answers import NO_RELATION
+from miner.pcp.answers import Answer
 from miner.pcp.config import PcpConfig
 from miner.rows import ENTREL, IMPLICIT, Found
 from miner.senses import ENTREL as ENTREL_SENSE
-from miner.senses import at_level
+from miner.senses import NO_RELATION, at_level
 
 # F1 peaks where the threshold is half of it.
 _CONNECTIVE_THRESHOLD = -0.2
@@ -84,12 +84,20 @@ def decide(proposals: Proposals, readings: Readings, config: PcpConfig) -> list[
             is_boundary[:, None], mix(weights.boundary, terms.site), mix(weights.inner, terms.site)
         )
     )
-    sentence = proposals.segments.sentence
-    later = sentence[explicit.ranges[:, 2]]
-    linked = later[sentence[explicit.ranges[:, 0]] == later - 1]
-    is_open = ~(is_boundary & np.isin(sentence[sites.anchors.start], linked))
-    unmarked = _unmarked_relations(sites.take(is_open), answers[is_open], config)
-    return [explicit, _without_repeats(unmarked, explicit)]
+    names = [answer.sense for answer in config.answers]
+    answer, sense_right = choose_senses(answers * (np.array(names) != NO_RELATION), names)
+    unmarked = unmarked_relations(sites, answer, sense_right, config.answers)
+    kept = is_open(proposals, explicit.ranges) & (unmarked.confidence >= _LEAST_IMPLICIT_CONFIDENCE)
+    return [explicit, _without_repeats(unmarked.take(np.flatnonzero(kept)), explicit)]
+
+
+def is_open(proposals: Proposals, explicit_ranges: np.ndarray) -> np.ndarray:
+    """Per site: false between two sentences that a written connective links."""
+    sentence, count = proposals.segments.sentence, len(proposals.sense_probabilities)
+    later = sentence[explicit_ranges[:, 2]]
+    linked = later[sentence[explicit_ranges[:, 0]] == later - 1]
+    is_linked = np.isin(sentence[proposals.candidates.anchors.start], linked)
+    return ~(proposals.is_boundary & is_linked)[count:]
 
 
 def _without_repeats(unmarked: Found, explicit: Found) -> Found:
@@ -111,20 +119,17 @@ def _with_best_arguments(candidates: Candidates, logits: np.ndarray) -> Candidat
     )
 
 
-def _unmarked_relations(sites: Candidates, answers: np.ndarray, config: PcpConfig) -> Found:
-    senses = [answer.sense for answer in config.answers]
-    holds = np.array(senses) != NO_RELATION
-    answer, sense_right = choose_senses(answers * holds, senses)
-    # With no connective, a relation is its arguments: it is right only if they are.
-    confidence = sense_right * sites.argument_probability[:, 0]
-    kept = confidence >= _LEAST_IMPLICIT_CONFIDENCE
-    sites, answer = sites.take(kept), answer[kept]
+def unmarked_relations(
+    sites: Candidates, chosen: np.ndarray, sense_right: np.ndarray, answers: list[Answer]
+) -> Found:
+    senses = [answer.sense for answer in answers]
     return Found(
-        np.where(np.array(senses)[answer] == ENTREL_SENSE, ENTREL, IMPLICIT),
+        np.where(np.array(senses)[chosen] == ENTREL_SENSE, ENTREL, IMPLICIT),
         sites.anchors,
         sites.ranges[:, 0],
-        pa.array(senses).take(answer),
-        pa.array([item.connective for item in config.answers]).take(answer),
-        confidence[kept],
+        pa.array(senses).take(chosen),
+        pa.array([answer.connective for answer in answers]).take(chosen),
+        # With no connective, a relation is its arguments: it is right only if they are.
+        sense_right * sites.argument_probability[:, 0],
         sites.argument_probability[:, 0],
     )

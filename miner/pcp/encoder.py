@@ -10,6 +10,7 @@ from miner.errors import MinerError
 from miner.pcp import attention
 from miner.pcp.batching import Batch
 
+ARCHITECTURES = ("roberta", "xlm-roberta", "bert")
 _DROPOUT = 0.1
 
 
@@ -79,14 +80,27 @@ class Encoder(nn.Module):
         return {name: part for name, part in self.named_modules() if isinstance(part, nn.Linear)}
 
 
-def load_language_model(folder: Path) -> Any:
+def load_language_model(folder: Path, needs_head: bool = False) -> Any:
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    model = transformers.AutoModelForMaskedLM.from_pretrained(folder, dtype=torch.float32)
-    if model.config.model_type not in ("roberta", "xlm-roberta", "bert"):
-        raise MinerError(
-            f"The encoder in {folder} is a {model.config.model_type}. Use a RoBERTa or a BERT."
+    try:
+        model, loading = transformers.AutoModelForMaskedLM.from_pretrained(
+            folder, dtype=torch.float32, output_loading_info=True
         )
+    except (OSError, ValueError) as error:
+        reason = str(error).splitlines()[0]
+        raise MinerError(f"{folder} is not a masked language model: {reason}") from None
+    if needs_head and loading["missing_keys"]:
+        raise MinerError(f"{folder} lacks a language model's head. Use a masked language model.")
     return model
+
+
+def layer_count(folder: Path) -> int:
+    import transformers
+
+    try:
+        return transformers.AutoConfig.from_pretrained(folder).num_hidden_layers
+    except (OSError, ValueError, AttributeError):
+        raise MinerError(f"{folder} has no encoder's config.json. Pass a model's folder.") from None

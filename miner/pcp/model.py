@@ -1,15 +1,18 @@
 """The encoder with its heads, and the adapter file that training adds to a hub model."""
 
+import copy
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from safetensors.torch import load_file
 from torch import nn
+from transformers.modeling_outputs import BaseModelOutput
 
 from miner.pcp.batching import Batch
 from miner.pcp.config import PcpConfig
-from miner.pcp.encoder import Encoder, load_language_model
+from miner.pcp.encoder import ARCHITECTURES, Encoder, load_language_model
+from miner.pcp.plain_encoder import PlainEncoder
 
 ADAPTER_FILE = "adapter.safetensors"
 _POINTER_SIZE = 32
@@ -58,17 +61,62 @@ class PcpModel(nn.Module):
         return self.heads(states.to(kind), context.to(kind), batch.argument_edges)
 
 
+class _Given(nn.Module):
+    def forward(self, *_: Any, inputs_embeds: Any, **__: Any) -> BaseModelOutput:
+        return BaseModelOutput(inputs_embeds)
+
+
+class PairModel(nn.Module):
+    """The masked language model itself, with its head run only where it is read."""
+
+    def __init__(self, source: Any, config: PcpConfig) -> None:
+        super().__init__()
+        is_known = source.config.model_type in ARCHITECTURES
+        body = source.base_model
+        self.encoder: Any = Encoder(body, config.full_layers) if is_known else PlainEncoder(body)
+        # Each architecture builds its head in its own way. Without its body, the model is its head.
+        setattr(source, source.base_model_prefix, _Given())
+        self.heads = source
+        vocabulary = config.vocabulary()
+        pieces = [vocabulary.answer_piece(answer.word) for answer in config.answers]
+        self.answer_pieces = nn.Buffer(torch.tensor(pieces), persistent=False)
+
+    def vocabulary_logits(self, batch: Batch) -> torch.Tensor:
+        states = self.encoder(batch)[0][batch.candidate_reads].to(self.heads.dtype)
+        return self.heads(inputs_embeds=states[None]).logits[0]
+
+    def forward(self, batch: Batch) -> Logits:
+        """`answers` has one more column, for the best other word. The rest have none."""
+        logits = self.vocabulary_logits(batch)
+        other = logits.index_fill(1, self.answer_pieces, -torch.inf).amax(1, keepdim=True)
+        answers = torch.cat([logits[:, self.answer_pieces], other], 1)
+        return Logits(answers, answers[:, :0], answers[:, :0], answers[:, :0])
+
+
+Model = PcpModel | PairModel
+
+
 @torch.no_grad()
-def load_model(folder: Path, config: PcpConfig) -> tuple[PcpModel, dict[str, torch.Tensor]]:
-    """The fp32 model with its adapter merged, and the input range of each linear layer."""
-    source = load_language_model(config.encoder_folder()).base_model
-    model = PcpModel(Encoder(source, config.full_layers), config).requires_grad_(False).eval()
-    adapter = {name: value.float() for name, value in load_file(folder / ADAPTER_FILE).items()}
-    model.heads.load_state_dict(
-        {name: adapter[f"heads.{name}"] for name in model.heads.state_dict()}
+def load_model(folder: Path, config: PcpConfig) -> tuple[Model, dict[str, torch.Tensor]]:
+    """The fp32 model with its adapter merged, and the input range of each int8 layer.
+
+    An adapter holds low-rank factors, or each trained parameter's change, and any new heads.
+    """
+    source = load_language_model(config.encoder.folder())
+    model: Model = (
+        PairModel(source, config)
+        if config.template
+        else PcpModel(Encoder(source.base_model, config.full_layers), config)
     )
-    linears = model.encoder.linears()
-    for name, linear in linears.items():
-        if f"{name}.lora_up" in adapter:
-            linear.weight.addmm_(adapter[f"{name}.lora_up"], adapter[f"{name}.lora_down"])
-    return model, {name: adapter[f"{name}.input_range"] for name in linears}
+    model.requires_grad_(False).eval()
+    adapter = load_file(folder / ADAPTER_FILE)
+    for name, parameter in model.named_parameters():
+        layer = name.removeprefix("encoder.").removesuffix(".weight")
+        if name in adapter:
+            parameter.copy_(adapter[name])
+        elif f"{name}.change" in adapter:
+            parameter.addcmul_(adapter[f"{name}.change"].float(), adapter[f"{name}.step"])
+        elif f"{layer}.lora_up" in adapter:
+            parameter.addmm_(*(adapter[f"{layer}.lora_{part}"].float() for part in ("up", "down")))
+    model.heads = copy.deepcopy(model.heads)  # untied, so that it can have its own precision
+    return model, {name: adapter[f"{name}.input_range"].float() for name in model.encoder.linears()}

@@ -3,16 +3,15 @@
 Each sentence is encoded once. No window spans two texts.
 """
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit
-from tokenizers import Tokenizer
 
 from miner.detector.model import Candidates
+from miner.pcp.hub import Vocabulary
 from miner.text.segments import Segments, join_bytes
 from miner.text.tokens import ATTACHED, running_total
 
@@ -21,7 +20,7 @@ _OVERLAP = 40  # pieces of the sentence before, where a window opens at a site
 _LONGEST_TOKEN, _MOST_PIECES = 40, 8  # the start of a URL or a formula says enough
 _LONGEST_SENTENCE = 440  # pieces; past it, each token keeps only its first piece
 # Curly quotes cost two or three pieces each, and mean the same.
-_PLAIN = str.maketrans("‘’“”", "''\"\"")
+PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 class Windows(NamedTuple):
@@ -30,22 +29,17 @@ class Windows(NamedTuple):
     reads: np.ndarray  # per candidate: the connective's first piece, or the site's mask
     argument_edges: np.ndarray  # [candidates, choices, 4]: pieces, in the candidate's window
 
-
-def load_tokenizer(encoder_folder: Path) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(encoder_folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer
+    @classmethod
+    def with_masks(cls, pieces: np.ndarray, edges: np.ndarray, reads: np.ndarray) -> "Windows":
+        """Windows whose candidates have no arguments to choose from."""
+        return cls(pieces, edges, reads, np.zeros((len(reads), 0, 4), np.int64))
 
 
 class WindowBuilder:
-    def __init__(self, encoder_folder: Path) -> None:
-        self._tokenizer = load_tokenizer(encoder_folder)
-        added = self._tokenizer.get_added_tokens_decoder().items()
-        mask = next(index for index, token in added if "mask" in token.content.lower())
-        opening, closing = self._tokenizer.encode("").ids
-        line_break = self._tokenizer.encode("\n", add_special_tokens=False).ids or [closing]
-        self._specials = (opening, closing, mask, line_break[0])
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        line_break = vocabulary(["\n"])[0] or [vocabulary.closing]
+        self._specials = (vocabulary.opening, vocabulary.closing, vocabulary.mask, line_break[0])
 
     def __call__(self, segments: Segments, candidates: Candidates) -> Windows:
         anchors = candidates.anchors
@@ -76,8 +70,7 @@ class WindowBuilder:
     def _encode(self, segments: Segments) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Piece ids, and each token's first index and count in them.
 
-        Each distinct token is encoded once. A token never holds a whole `<mask>` or `</s>`, so
-        text cannot pass for a special piece.
+        Each distinct token is encoded once.
         """
         tokens = segments.tokens
         every = np.arange(len(tokens.word) + 1)
@@ -88,11 +81,11 @@ class WindowBuilder:
         used = np.flatnonzero(is_used)
         words = pc.utf8_slice_codeunits(distinct.dictionary, 0, _LONGEST_TOKEN).take(used // 2)
         texts = [
-            " " * spaced + word.translate(_PLAIN)
+            " " * spaced + word.translate(PLAIN_QUOTES)
             for word, spaced in zip(words.to_pylist(), (used % 2).tolist(), strict=True)
         ]
-        encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
-        lists = pa.array([item.ids[:_MOST_PIECES] for item in encodings], pa.list_(pa.int32()))
+        encoded = [ids[:_MOST_PIECES] for ids in self._vocabulary(texts)]
+        lists = pa.array(encoded, pa.list_(pa.int32()))
         offsets, form = lists.offsets.to_numpy(), (np.cumsum(is_used) - 1)[key]
         sizes = np.diff(offsets)[form]
         too_long = np.diff(running_total(sizes)[segments.sentence_starts]) > _LONGEST_SENTENCE

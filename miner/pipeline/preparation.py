@@ -67,7 +67,7 @@ def prepare(request: Request, folder: OutputFolder, overwrite: bool) -> Preparat
     if continued:
         damaged = Ledger(folder, continued, record).record.counts.damaged
         continued.check_inputs(corpus.files, kept, damaged, folder.name)
-    for note in listing.notes + corpus.notes():
+    for note in listing.notes + corpus.notes() + request.settings.notes():
         say(note)
     record.failures = sorted(corpus.failures.values())
     return Preparation(request, folder, corpus, plan, record)
@@ -78,4 +78,5 @@ def _record(request: Request, plan: Plan, earlier: RunRecord | None) -> RunRecor
         return replace(earlier, options=request.options(), versions=versions())
     kept = {name: output_name(name) for name in request.columns.keep}
     models = request.settings.fingerprints()
-    return RunRecord(plan.tag, request.options(), versions(), models, kept, now())
+    record = RunRecord(plan.tag, request.options(), versions(), models, kept, now())
+    return replace(record, sense_inventories=request.settings.sense_inventories())

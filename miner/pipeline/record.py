@@ -39,6 +39,7 @@ class RunRecord:
     units: int = 0
     finished: list[list[int]] = field(default_factory=list)
     inputs: list[InputFile] = field(default_factory=list)
+    sense_inventories: dict[str, str] = field(default_factory=dict)
 
     @property
     def columns(self) -> Columns:

@@ -1,23 +1,71 @@
-"""LoRA: train low-rank changes to a frozen encoder, and save only those."""
+"""A model in training, in full or through LoRA, and saving only what training changed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors.torch import save
-from tokenizers import Tokenizer
 from torch import nn
 
 from miner.errors import MinerError
 from miner.pcp import int8
-from miner.pcp.batching import Batch
+from miner.pcp.batching import Batch, Batcher
 from miner.pcp.config import PcpConfig
-from miner.pcp.encoder import Encoder, load_language_model
-from miner.pcp.model import ADAPTER_FILE, PcpModel
-from miner.pcp.windows import load_tokenizer
+from miner.pcp.encoder import ARCHITECTURES, Encoder, load_language_model
+from miner.pcp.model import ADAPTER_FILE, Model, PairModel, PcpModel
+from miner.pcp.windows import Windows
+from miner.training.schedule import Schedule
+
+_PIECES_FOR_RANGES = 5000
+
+
+class Trainee:
+    """`windows` is typical input, which shows the range of values that int8 must cover."""
+
+    def __init__(self, config: PcpConfig, schedule: Schedule, windows: Windows) -> None:
+        torch.manual_seed(schedule.seed)
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.model = _new_model(config, in_full=not schedule.rank).eval().to(self.device)
+        batcher = Batcher(windows)
+        sample = batcher.shuffled(_PIECES_FOR_RANGES, np.random.default_rng(schedule.seed))[0]
+        self._sample = [batcher.pack(group, self.device) for group in batcher.by_length(1, sample)]
+        self._input_ranges = {}
+        if schedule.rank:
+            self._input_ranges = _measure_input_ranges(self.model.encoder, self._sample)
+            _add_lora(self.model.encoder, schedule, self._input_ranges)
+        trained = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
+        self.parameters = list(trained.values())
+        self._originals = {
+            name: value.detach().to("cpu", copy=True)
+            for name, value in trained.items()
+            if "lora_" not in name and not self._is_new_head(name)
+        }
+
+    def _is_new_head(self, name: str) -> bool:
+        return isinstance(self.model, PcpModel) and name.startswith("heads.")
+
+    @torch.no_grad()
+    def save(self, folder: Path) -> None:
+        ranges = self._input_ranges or _measure_input_ranges(self.model.encoder, self._sample)
+        tensors = {f"{name}.input_range": value.half() for name, value in ranges.items()}
+        for name, value in self.model.named_parameters():
+            if name in self._originals:
+                # A change is far smaller than its weight, so 8 bits a value lose almost nothing.
+                change = value.cpu() - self._originals[name]
+                step = change.abs().amax(-1, keepdim=True).clamp(min=1e-12) / 127
+                tensors[f"{name}.change"] = (change / step).round().to(torch.int8)
+                tensors[f"{name}.step"] = step
+            elif "lora_" in name:
+                tensors[name.removeprefix("encoder.")] = value.half()
+            elif self._is_new_head(name):
+                tensors[name] = value.half()
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ADAPTER_FILE).write_bytes(save({n: v.cpu() for n, v in tensors.items()}))
 
 
 class _Int8Product(torch.autograd.Function):
@@ -53,28 +101,38 @@ class _Adapted(nn.Module):
         self.lora_up = nn.Parameter(torch.zeros(outputs, rank))
 
     def forward(self, states: torch.Tensor) -> torch.Tensor:
-        return self.frozen(states).addmm_(states @ self.lora_down.T, self.lora_up.T)
+        rows = states.flatten(0, -2)
+        changed = self.frozen(rows).addmm_(rows @ self.lora_down.T, self.lora_up.T)
+        return changed.unflatten(0, states.shape[:-1])
 
 
-def add_adapter(
-    encoder: Encoder, rank: int, frozen_layers: int, input_ranges: dict[str, torch.Tensor]
-) -> None:
-    for name, linear in encoder.linears().items():
-        is_int8 = int8.AVAILABLE and linear.weight.is_cpu
+def _add_lora(encoder: Any, schedule: Schedule, input_ranges: dict[str, torch.Tensor]) -> None:
+    linears = {name: part for name, part in encoder.named_modules() if isinstance(part, nn.Linear)}
+    depths = {name: int([*re.findall(r"\d+", name), 0][0]) for name in linears}
+    frozen = min(schedule.frozen_layers, max(depths.values()) // 2)  # a shallow one needs them all
+    for name, linear in linears.items():
+        is_int8 = int8.AVAILABLE and linear.weight.is_cpu and name in input_ranges
         layer: nn.Module = _FrozenInt8(linear, input_ranges[name]) if is_int8 else linear
-        if int(name.split(".")[1]) >= frozen_layers:
-            layer = _Adapted(layer, linear.out_features, linear.in_features, rank)
+        if depths[name] >= frozen:
+            layer = _Adapted(layer, linear.out_features, linear.in_features, schedule.rank)
         encoder.set_submodule(name, layer.to(linear.weight.device))
-    for layer in list(encoder.layers)[:frozen_layers]:
+    for layer in list(encoder.layers)[:frozen]:
         layer.dropout = nn.Identity()
 
 
-def new_model(config: PcpConfig) -> PcpModel:
+def _new_model(config: PcpConfig, in_full: bool) -> Model:
     """A model that starts out answering as the masked language model would."""
-    folder = config.encoder_folder()
-    source = load_language_model(folder)
+    source = load_language_model(config.encoder.folder(), needs_head=bool(config.template))
+    if config.template:
+        return PairModel(source, config).requires_grad_(in_full)
+    if source.config.model_type not in ARCHITECTURES:
+        raise MinerError(
+            f"{config.encoder.name} is a {source.config.model_type}. "
+            "Use a RoBERTa or a BERT, or --recipe paper."
+        )
     model = PcpModel(Encoder(source.base_model, config.full_layers), config)
-    model.encoder.requires_grad_(False)
+    model.encoder.requires_grad_(in_full)
+    model.encoder.words.requires_grad_(False)  # they would be most of the saved file
 
     heads = model.heads
     head = source.cls if source.config.model_type == "bert" else source.lm_head
@@ -84,29 +142,21 @@ def new_model(config: PcpConfig) -> PcpModel:
     )
     heads.transform[0].load_state_dict(dense.state_dict())
     heads.transform[2].load_state_dict(norm.state_dict())
-    heads.transform.requires_grad_(False)
-    tokenizer = load_tokenizer(folder)
-    vectors = source.get_output_embeddings().weight
+    heads.transform.requires_grad_(in_full)
+    vocabulary, vectors = config.vocabulary(), source.get_output_embeddings().weight
     with torch.no_grad():
         for row, answer in enumerate(config.answers):
-            heads.answers.weight[row] = vectors[_answer_pieces(tokenizer, answer.word)].mean(0)
+            # A mask may open a sentence, so the capitalised word counts too.
+            piece = vocabulary.answer_piece(answer.word)
+            capital = vocabulary.piece_of(answer.word.title()) or piece
+            heads.answers.weight[row] = vectors[[piece, capital]].mean(0)
         for part in heads.answers.bias, heads.explicit.weight, *heads.edge_queries.parameters():
             part.zero_()
     return model
 
 
-def _answer_pieces(tokenizer: Tokenizer, word: str) -> list[int]:
-    """A mask may open a sentence, so the capitalised word counts too."""
-    forms = [
-        tokenizer.encode(f" {form}", add_special_tokens=False).ids for form in (word, word.title())
-    ]
-    if len(forms[0]) != 1:
-        raise MinerError(f"The answer {word!r} is not one token for this encoder. Use another.")
-    return [ids[0] for ids in forms if len(ids) == 1]
-
-
 @torch.no_grad()
-def measure_input_ranges(encoder: Encoder, batches: Iterable[Batch]) -> dict[str, torch.Tensor]:
+def _measure_input_ranges(encoder: Any, batches: Iterable[Batch]) -> dict[str, torch.Tensor]:
     """Each linear layer's input range, as Int8Linear takes it."""
     seen: defaultdict[str, list[torch.Tensor]] = defaultdict(list)
 
@@ -126,11 +176,3 @@ def measure_input_ranges(encoder: Encoder, batches: Iterable[Batch]) -> dict[str
         # Rounded as they are saved, so that mining quantises as training did.
         ranges[name] = torch.stack([mean, (stacked - mean).abs().amax((0, 1))]).half().float()
     return ranges
-
-
-def save_adapter(model: PcpModel, input_ranges: dict[str, torch.Tensor], folder: Path) -> None:
-    tensors = {name: value for name, value in model.encoder.named_parameters() if "lora" in name}
-    tensors |= dict(model.heads.named_parameters("heads"))
-    halved = {name: value.detach().half().cpu() for name, value in tensors.items()}
-    halved |= {f"{name}.input_range": value.half().cpu() for name, value in input_ranges.items()}
-    (folder / ADAPTER_FILE).write_bytes(save(halved))

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from miner.pcp.answers import Answer
 from miner.pcp.config import PcpConfig
+from miner.training.schedule import Schedule
 
 
 def write_detector_card(folder: Path, language: str, data: str, scores: dict[str, float]) -> None:
@@ -27,15 +29,51 @@ def write_paper_card(
 
 
 def write_pcp_card(
-    folder: Path, config: PcpConfig, schedule: str, data: str, scores: dict[str, float]
+    folder: Path, config: PcpConfig, schedule: Schedule, data: str, scores: dict[str, float]
 ) -> None:
     about = (
-        f"A LoRA adapter for `{config.encoder}`, which has its own licence. It predicts unwritten "
-        "connectives at masks in running text, and rescores the detector's connectives, senses "
-        f"and arguments.\n\nSettings: {config.full_layers} full layers; `{schedule}`. The dev "
-        "split chose the epoch and fitted the calibration, so its scores are a little high."
+        f"{_weights_note(config, schedule)} It predicts unwritten connectives at masks in running "
+        "text, and rescores the detector's connectives, senses and arguments.\n\n"
+        f"Settings: {config.full_layers} full layers; `{schedule}`. The dev split chose the epoch "
+        "and fitted the calibration, so its scores are a little high."
     )
     _write(folder, f"Discourse Miner PCP model ({config.language})", about, data, scores)
+
+
+def write_pair_card(
+    folder: Path, config: PcpConfig, schedule: Schedule, data: str, scores: dict[str, float]
+) -> None:
+    about = (
+        f"{_weights_note(config, schedule)} It names the sense of a pair of arguments, as in "
+        "*Prompt-based Connective Prediction Method for Fine-grained Implicit Discourse Relation "
+        f"Recognition*.\n\nTemplate: `{config.template}`\n\n{answer_table(config.answers)}\n\n"
+        f"Settings: `{schedule}`. The dev split chose the epoch."
+    )
+    _write(folder, f"Discourse Miner pair model ({config.language})", about, data, scores)
+
+
+def _weights_note(config: PcpConfig, schedule: Schedule) -> str:
+    kind = "A LoRA adapter for" if schedule.rank else "What fine-tuning changed in"
+    return f"{kind} `{config.encoder.name}`, which has its own licence."
+
+
+def pretraining_note(pairs: int) -> str:
+    return f"Pre-trained on {pairs:,} mined, model-labelled pairs."
+
+
+def answer_table(answers: list[Answer]) -> str:
+    rows = (
+        f"\n| {sense} | {', '.join(answer.word for answer in answers if answer.sense == sense)} |"
+        for sense in dict.fromkeys(answer.sense for answer in answers)
+    )
+    return "| Sense | Answers |\n|---|---|" + "".join(rows)
+
+
+def template_table(results: list[tuple[PcpConfig, dict[str, float]]]) -> str:
+    names = list(results[0][1])
+    rows = [["Template", *names], ["---"] * (1 + len(names))]
+    rows += [[f"`{config.template}`", *map(str, scores.values())] for config, scores in results]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def _write(folder: Path, title: str, about: str, data: str, scores: dict[str, float]) -> None:

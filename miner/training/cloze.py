@@ -1,5 +1,6 @@
 """Pre-training examples from `miner export --format cloze`: two arguments around one mask."""
 
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,9 @@ import pyarrow.json
 from miner.detector.lexicon import Anchors
 from miner.detector.model import Candidates
 from miner.errors import MinerError
-from miner.pcp.answers import answer_for
+from miner.pcp.answers import Answer, answer_for
 from miner.pcp.config import PcpConfig
+from miner.pcp.prompts import Pairs
 from miner.pcp.windows import WindowBuilder
 from miner.text.language import Language
 from miner.text.segments import segment
@@ -19,26 +21,34 @@ from miner.training.examples import IGNORE, Labelled
 _FIELDS = pa.schema(dict.fromkeys(("arg1", "arg2", "connective", "sense"), pa.string()))
 
 
-def read_cloze(path: Path, config: PcpConfig, language: Language) -> Labelled:
-    """Pairs whose sense has no answer word are left out."""
+def read_cloze(path: Path, answers: list[Answer]) -> tuple[Pairs, list[int]]:
+    """The pairs and their answers. Those whose sense has no answer word are left out."""
     try:
         options = pyarrow.json.ParseOptions(_FIELDS, unexpected_field_behavior="ignore")
         rows = pyarrow.json.read_json(path, parse_options=options).drop_null().to_pylist()
     except (OSError, pa.ArrowInvalid) as error:
         raise MinerError(f"Cannot read {path} as JSON Lines: {error}") from None
-    texts, cuts, answers = [], [], []
+    find = cache(partial(answer_for, answers))
+    pairs: dict[str, list[str]] = {"arg1": [], "arg2": [], "connective": []}
+    chosen = []
     for row in rows:
-        answer = answer_for(config.answers, row["sense"], row["connective"].lower())
-        first, second = (" ".join(row[name].split()) for name in ("arg1", "arg2"))
-        if answer is not None and first and second:
-            texts.append(f"{first} {second}")
-            cuts.append(len(first))
-            answers.append(answer)
-    if not texts:
+        answer = find(row["sense"], row["connective"].lower())
+        if answer is not None and row["arg1"].strip() and row["arg2"].strip():
+            chosen.append(answer)
+            for name, texts in pairs.items():
+                texts.append(" ".join(row[name].split()))
+    if not chosen:
         raise MinerError(
             f"{path} has no usable pairs. Write it with `miner export --format cloze`."
         )
+    return pairs, chosen
 
+
+def in_running_text(
+    pairs: Pairs, answers: list[int], config: PcpConfig, language: Language
+) -> Labelled:
+    texts = [" ".join(pair) for pair in zip(pairs["arg1"], pairs["arg2"], strict=True)]
+    cuts = list(map(len, pairs["arg1"]))
     segments = segment(pa.array(texts, pa.large_string()), language)
     edges = segments.tokens.document_starts.astype(np.int64)
     in_arg1 = segments.tokens.start < np.repeat(cuts, np.diff(edges))
@@ -46,6 +56,6 @@ def read_cloze(path: Path, config: PcpConfig, language: Language) -> Labelled:
     ranges = np.column_stack([edges[:-1], sites, sites, edges[1:]])[:, None]
     even = np.full((len(sites), 1), 0.5, np.float32)
     candidates = Candidates(Anchors.at_sites(sites), np.zeros(len(sites)), ranges, even)
-    windows = WindowBuilder(config.encoder_folder())(segments, candidates)
+    windows = WindowBuilder(config.vocabulary())(segments, candidates)
     unknown = np.full(len(sites), IGNORE)
     return Labelled(candidates, windows, np.array(answers), unknown, unknown, unknown[:, None])

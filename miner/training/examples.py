@@ -3,12 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from miner.detector.model import Candidates, Detector
 from miner.detector.proposals import Proposals, propose
-from miner.pcp.answers import NO_RELATION, answer_for
+from miner.pcp.answers import answer_for
+from miner.pcp.batching import Batch
 from miner.pcp.config import PcpConfig
+from miner.pcp.decisions import logit
+from miner.pcp.model import PcpModel
 from miner.pcp.windows import WindowBuilder, Windows
+from miner.senses import NO_RELATION
 from miner.training.alignment import Aligned
 from miner.training.corpus import Document
 from miner.training.detector import credit
@@ -18,7 +24,7 @@ IGNORE = -100  # a label that no loss is taken on
 
 @dataclass(frozen=True)
 class Labelled:
-    """Labels have one row per candidate."""
+    """Labels have one row per candidate. A choice is an index, or a teacher's probabilities."""
 
     candidates: Candidates
     windows: Windows
@@ -26,6 +32,31 @@ class Labelled:
     is_connective: np.ndarray
     sense: np.ndarray  # into the config's explicit senses
     argument_credit: np.ndarray  # [candidates, choices]
+
+    def loss(self, model: PcpModel, batch: Batch, smoothing: float) -> torch.Tensor:
+        logits, rows = model(batch), batch.candidates
+
+        def tensor(values: np.ndarray) -> torch.Tensor:
+            return torch.as_tensor(values[rows], device=logits.answers.device)
+
+        def binary(predicted: torch.Tensor, labels: np.ndarray) -> torch.Tensor:
+            targets = tensor(labels).float()
+            losses = binary_cross_entropy_with_logits(predicted, targets, reduction="none")
+            return losses[targets != IGNORE].sum()
+
+        def choice(predicted: torch.Tensor, labels: np.ndarray) -> torch.Tensor:
+            share = smoothing if labels.ndim == 1 else 0
+            return cross_entropy(predicted, tensor(labels), reduction="sum", label_smoothing=share)
+
+        trees = logit(self.candidates.argument_probability[rows])
+        arguments = logits.arguments + torch.as_tensor(trees, device=logits.answers.device)
+        total = (
+            choice(logits.answers, self.answer)
+            + choice(logits.senses, self.sense)
+            + binary(logits.connective, self.is_connective)
+            + 0.5 * binary(arguments, self.argument_credit)
+        )
+        return total / len(rows)
 
 
 @dataclass(frozen=True)
@@ -72,5 +103,5 @@ def build_examples(documents: list[Document], detector: Detector, config: PcpCon
                 for start1, end1, start2, end2 in choices
             ]
         )
-    windows = WindowBuilder(config.encoder_folder())(corpus.segments, candidates)
+    windows = WindowBuilder(config.vocabulary())(corpus.segments, candidates)
     return Examples(candidates, windows, answer, is_connective, sense, argument_credit, proposals)

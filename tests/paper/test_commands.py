@@ -78,7 +78,7 @@ def test_the_search_trains_its_best_setting(toy_corpus, tmp_path, capsys):
     ("options", "message"),
     [
         ("", "--recipe paper"),
-        ("--weighted", "Add --recipe paper"),
+        ("--weighted", "only with --recipe paper"),
         ("--recipe paper --parameter depth=3", "No parameter 'depth'"),
         ("--recipe paper --parameter max_depth=deep", "Write it as max_depth=8"),
         ("--recipe paper --parameter n_estimators=0", "Write it as n_estimators=500"),

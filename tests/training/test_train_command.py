@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import torch
 import transformers
@@ -13,6 +15,7 @@ from miner.settings import Settings
 from miner.stages import fetch_encoder
 from miner.training.readers import read_corpus
 from miner.training.scoring import evaluate
+from tests.prose import SAMPLE
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +59,7 @@ def test_a_trained_adapter_mines_as_it_scored_in_training(corpus, detector, tmp_
     senses = "Contingency.Cause.Result", "Contingency.Cause.Result", "No.Such.Sense"
     cloze = tmp_path / "cloze.jsonl"
     cloze.write_text("".join(json.dumps(pair | {"sense": sense}) + "\n" for sense in senses))
+    pq.write_table(pa.table({"text": SAMPLE[:2]}), tmp_path / "text.parquet")
     options = ["--pretrain", cloze]
     options += ["--encoder", tmp_path / "encoder", "--full-layers", 3, "--epochs", 1]
     arguments = ["train", "pcp", corpus, "--detector", detector, "-o", tmp_path / "pcp", *options]
@@ -65,3 +69,11 @@ def test_a_trained_adapter_mines_as_it_scored_in_training(corpus, detector, tmp_
     annotator = Annotator(model=tmp_path / "pcp", detector=detector)
     scores = evaluate(annotator, read_corpus(corpus, "dev"))
     assert scores["connective_f1"] == pytest.approx(float(printed["connective_f1"]), abs=3)
+
+    options = ["--encoder", tmp_path / "encoder", "--tuning", "full", "--epochs", 1]
+    options += ["--teacher", tmp_path / "pcp", "--unlabelled", tmp_path / "text.parquet"]
+    arguments = ["train", "pcp", corpus, "--detector", detector, "-o", tmp_path / "pupil", *options]
+    assert main(list(map(str, arguments))) == 0
+    card = (tmp_path / "pupil" / "README.md").read_text()
+    assert "words of `text.parquet`, model-labelled by `pcp`" in card
+    assert len(Annotator(model=tmp_path / "pupil", detector=detector)(SAMPLE))

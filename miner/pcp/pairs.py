@@ -1,0 +1,74 @@
+"""Mine with a pair model: the trees settle the places and arguments, and it names the senses."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from miner.detector.decisions import explicit_relations
+from miner.detector.forest import sigmoid
+from miner.detector.lexicon import without_overlaps
+from miner.detector.proposals import Proposals
+from miner.pcp.answers import Answer
+from miner.pcp.config import PcpConfig
+from miner.pcp.decisions import Readings, is_open, softmax, unmarked_relations
+from miner.pcp.prompts import Pairs
+from miner.rows import Found, to_table
+from miner.senses import NO_RELATION, at_level
+
+
+def settle(proposals: Proposals, threshold: float, config: PcpConfig) -> Proposals:
+    """Only the connectives and sites that the trees believe in, each kind in text order."""
+    candidates, count = proposals.candidates, len(proposals.sense_probabilities)
+    connectives = candidates.take(np.arange(count))
+    sure = np.arange(count)[without_overlaps(connectives.anchors, connectives.logit, threshold)]
+    is_site = is_open(proposals, candidates.ranges[sure, 0]) & (candidates.logit[count:] >= 0)
+    sites = count + np.flatnonzero(is_site & (not config.labels_explicit))
+    sure, sites = (
+        rows[np.argsort(candidates.anchors.start[rows], kind="stable")] for rows in (sure, sites)
+    )
+    return replace(
+        proposals,
+        candidates=candidates.take(np.append(sure, sites)),
+        sense_probabilities=proposals.sense_probabilities[sure],
+    )
+
+
+def pairs_to_read(settled: Proposals, config: PcpConfig) -> Pairs:
+    count = len(settled.candidates.logit) - len(settled.sense_probabilities)
+    # Any answer will do: only the rows' text is wanted.
+    unread = _sites(settled, np.zeros(count, int), np.ones(count), config)
+    asked = _explicit(settled) if config.labels_explicit else unread
+    table = to_table(settled.segments, settled.is_coordinator, [asked], 0)
+    return table.select(["arg1", "arg2", "connective"]).to_pydict()
+
+
+def choose_answers(readings: Readings, answers: list[Answer]) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's likeliest answer, and its level-2 sense's share of all the answers."""
+    probabilities = softmax(readings.answers[:, : len(answers)])
+    chosen = probabilities.argmax(1)
+    senses = np.array([at_level(answer.sense, 2) for answer in answers])
+    return chosen, (probabilities * (senses == senses[chosen, None])).sum(1).clip(0, 1)
+
+
+def decide_pairs(settled: Proposals, readings: Readings, config: PcpConfig) -> list[Found]:
+    answer, sense_right = choose_answers(readings, config.answers)
+    senses = np.array([item.sense for item in config.answers])[answer]
+    holds = np.flatnonzero(senses != NO_RELATION)
+    if config.labels_explicit:
+        confidence = sigmoid(settled.candidates.logit) * sense_right
+        explicit = _explicit(settled)._replace(sense=pa.array(senses), confidence=confidence)
+        return [explicit.take(holds)]
+    return [_explicit(settled), _sites(settled, answer, sense_right, config).take(holds)]
+
+
+def _explicit(settled: Proposals) -> Found:
+    connectives = settled.candidates.take(np.arange(len(settled.sense_probabilities)))
+    return explicit_relations(connectives, settled.sense_probabilities, settled.senses)
+
+
+def _sites(
+    settled: Proposals, answer: np.ndarray, sense_right: np.ndarray, config: PcpConfig
+) -> Found:
+    sites = settled.candidates.take(settled.candidates.anchors.entry < 0)
+    return unmarked_relations(sites, answer, sense_right, config.answers)
