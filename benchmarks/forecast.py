@@ -6,9 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.timing import MINER
 from miner.pipeline.record import read_record
 
-MINER = Path(sys.executable).with_name("miner")
 TOLERANCE = 0.25
 
 

@@ -23,9 +23,8 @@ import psutil
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from benchmarks.timing import MINER
 from miner.pipeline.record import read_record
-
-MINER = Path(sys.executable).with_name("miner")
 
 
 def build_corpus(sources: list[Path], words: int, folder: Path) -> None:
