@@ -3,6 +3,8 @@
 Each row of the input has its own scale, so a window's result does not depend on its batch.
 """
 
+import platform
+
 import numpy as np
 import torch
 from numba import njit
@@ -10,10 +12,45 @@ from torch import nn
 
 from miner.pcp.encoder import Encoder
 
-# Without VNNI, x86 adds pairs of products in 16 bits, which 8-bit weights could overflow.
-_WEIGHT_LIMIT = 127 if torch.cpu._is_vnni_supported() else 63
 _ZERO = 128
-AVAILABLE = torch.backends.mkldnn.is_available()
+
+
+def _multiply(
+    rows: torch.Tensor, weight: torch.Tensor, scale: torch.Tensor, zero: torch.Tensor
+) -> torch.Tensor:
+    return torch.ops.onednn.qlinear_pointwise(
+        *(rows, 1.0, _ZERO), *(weight, scale, zero), *(None, 1.0, 0, torch.float32, "none", [], "")
+    )
+
+
+def _is_exact(weight_limit: int) -> bool:
+    """Whether oneDNN gets a small product right here, with the largest values among its terms."""
+    rows = (torch.arange(32 * 64).view(32, 64) * 37 % 255 + 1).to(torch.uint8)
+    weight = (torch.arange(48 * 64).view(48, 64) * 29 % weight_limit).to(torch.int8)
+    rows[0], weight[0], weight[1] = 255, weight_limit, -weight_limit
+    scale = 2.0 ** -(torch.arange(48) % 4)
+    try:
+        packed = torch.ops.onednn.qlinear_prepack(weight, None)
+        product = _multiply(rows, packed, scale, torch.zeros(48, dtype=torch.int64))
+    except (AttributeError, RuntimeError):
+        return False
+    wanted = (rows.double() - _ZERO) @ weight.double().T * scale
+    return torch.equal(product.double(), wanted)
+
+
+def _weight_limit() -> int:
+    """The largest weight that this machine can multiply by, or 0 if it should keep to fp32."""
+    # On Arm, oneDNN has a fast kernel for these types only in some builds and on some chips.
+    # Elsewhere it falls to reference code, which is right but slower than fp32.
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return 0
+    # Without VNNI, x86 adds pairs of products in 16 bits, which 8-bit weights could overflow.
+    limits = (127, 63) if torch.cpu._is_vnni_supported() else (63,)
+    return next(filter(_is_exact, limits), 0)
+
+
+_WEIGHT_LIMIT = _weight_limit()
+AVAILABLE = _WEIGHT_LIMIT > 0
 
 
 class Int8Linear(nn.Module):
@@ -37,10 +74,8 @@ class Int8Linear(nn.Module):
         rows, row_scale = _quantise(
             states.detach().contiguous().numpy(), self._input_mean, self._input_scale
         )
-        product = torch.ops.onednn.qlinear_pointwise(
-            *(torch.from_numpy(rows), 1.0, _ZERO),
-            *(self._weight, self._weight_scale, self._weight_zero),
-            *(None, 1.0, 0, torch.float32, "none", [], ""),
+        product = _multiply(
+            torch.from_numpy(rows), self._weight, self._weight_scale, self._weight_zero
         )
         _rescale(product.numpy(), row_scale, self._bias)
         return product

@@ -1,0 +1,53 @@
+import platform
+
+import pytest
+import torch
+
+from miner.pcp import int8
+from miner.pcp.reader import Reader
+from miner.settings import Settings
+
+needs_int8 = pytest.mark.skipif(not int8.AVAILABLE, reason="this machine keeps to fp32")
+
+
+def test_x86_with_onednn_passes_the_check():
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    assert (is_x86 and torch.backends.mkldnn.is_available()) == int8.AVAILABLE
+
+
+@needs_int8
+def test_a_layer_is_close_to_fp32():
+    torch.manual_seed(0)
+    linear, states = torch.nn.Linear(96, 40).requires_grad_(False), torch.randn(50, 96) + 3
+    input_range = torch.stack([torch.full([96], 3.0), torch.full([96], 4.0)])
+    layer = int8.Int8Linear(linear.weight, linear.bias, input_range)
+    torch.testing.assert_close(layer(states), linear(states), atol=0.04, rtol=0)
+
+
+@needs_int8
+def test_a_kernel_that_overflows_gets_smaller_weights(monkeypatch):
+    def saturating(rows, packed, scale, zero):
+        weight = packed.to_dense().T.float()
+        pairs = (rows[:, None] * weight).unflatten(2, (-1, 2)).sum(3).clamp(-32768, 32767)
+        return (pairs.sum(2) - 128 * weight.sum(1)) * scale
+
+    monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: True)
+    monkeypatch.setattr(int8, "_multiply", saturating)
+    assert int8._weight_limit() == 63
+
+
+def refuse(*_):
+    raise RuntimeError("could not create a primitive descriptor")
+
+
+@pytest.mark.parametrize("kernel", [refuse, lambda *_: torch.zeros(32, 48)])
+def test_a_missing_or_wrong_kernel_is_not_used(monkeypatch, kernel):
+    monkeypatch.setattr(int8, "_multiply", kernel)
+    assert int8._weight_limit() == 0
+
+
+def test_arm_keeps_to_fp32(monkeypatch):
+    monkeypatch.setattr(platform, "machine", lambda: "aarch64")
+    monkeypatch.setattr(int8, "AVAILABLE", int8._weight_limit() > 0)
+    model = Reader.load(Settings().model_folder(), "cpu").model
+    assert not any(isinstance(part, int8.Int8Linear) for part in model.modules())
