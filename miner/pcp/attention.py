@@ -1,10 +1,12 @@
 """Attention over packed windows. Inputs are [pieces, heads, head size]."""
 
 from collections.abc import Callable
-from functools import partial
+from itertools import accumulate
 
 import torch
 from torch.nn.functional import scaled_dot_product_attention
+
+from miner.pcp.batching import to_device
 
 Attend = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 
@@ -22,18 +24,42 @@ def window_by_window(query_counts: list[int], lengths: list[int], device: torch.
 
 
 def all_at_once(query_counts: list[int], lengths: list[int], device: torch.device) -> Attend:
-    """For GPUs: one kernel a layer. Only attention sees padding, and sorted batches have little."""
+    """For any GPU. Only attention sees padding, and sorted batches have little."""
     query_rows, is_query = _padding(query_counts)
     key_rows, is_key = _padding(lengths)
-    to_device = partial(torch.Tensor.to, device=device, non_blocking=True)
-    real_rows = to_device(is_query.flatten().nonzero()[:, 0])
-    query_rows, key_rows, mask = map(to_device, (query_rows, key_rows, is_key[:, None, None]))
+    parts = query_rows, key_rows, is_key[:, None, None], is_query.flatten().nonzero()[:, 0]
+    query_rows, key_rows, mask, real_rows = (to_device(part, device) for part in parts)
 
     def attend(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
         padded = _attend(query[query_rows], key[key_rows], value[key_rows], mask)
         return padded.flatten(0, 1)[real_rows]
 
     return attend
+
+
+def variable_length(query_counts: list[int], lengths: list[int], device: torch.device) -> Attend:
+    """For fp16 on GPUs that have flash attention: no padding at all."""
+    query_edges, key_edges = edges(query_counts, device), edges(lengths, device)
+    return flash(query_edges, key_edges, max(query_counts), max(lengths))
+
+
+def flash(
+    query_edges: torch.Tensor, key_edges: torch.Tensor, most_queries: int, most_keys: int
+) -> Attend:
+    """The kernel reads the edges on the device, so a captured graph can be given new ones."""
+    from torch.nn.attention.varlen import varlen_attn
+
+    def attend(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
+        mixed = varlen_attn(query, key, value, query_edges, key_edges, most_queries, most_keys)
+        assert isinstance(mixed, torch.Tensor)
+        return mixed
+
+    return attend
+
+
+def edges(counts: list[int], device: torch.device) -> torch.Tensor:
+    """Each window's first row, then the number of rows."""
+    return to_device(torch.tensor([0, *accumulate(counts)], dtype=torch.int32), device)
 
 
 def _padding(counts: list[int]) -> tuple[torch.Tensor, torch.Tensor]:

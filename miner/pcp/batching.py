@@ -1,5 +1,6 @@
 """Group windows of like length under a token budget, and pack each group without padding."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,29 @@ class Batch(NamedTuple):
     candidates: np.ndarray  # the candidates that this batch answers
     candidate_reads: torch.Tensor  # per candidate, into `reads`
     argument_edges: torch.Tensor  # per candidate, into `pieces`
+
+    def to(self, device: torch.device) -> "Batch":
+        """This batch must be on the CPU."""
+        return self._make(
+            to_device(part, device) if isinstance(part, torch.Tensor) else part for part in self
+        )
+
+
+def to_device(host: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """To a GPU, the copy runs beside the batch before: from pinned memory, on its own stream."""
+    if device.type != "cuda":
+        return host.to(device)
+    copying, computing = _copy_stream(device), torch.cuda.current_stream(device)
+    with torch.cuda.stream(copying):
+        copied = host.pin_memory().to(device, non_blocking=True)
+    computing.wait_stream(copying)
+    copied.record_stream(computing)  # or the next copy could reuse memory that is yet to be read
+    return copied
+
+
+@cache
+def _copy_stream(device: torch.device) -> torch.cuda.Stream:
+    return torch.cuda.Stream(device)
 
 
 class Batcher:
@@ -62,11 +86,7 @@ class Batcher:
         )
 
         def tensor(values: np.ndarray) -> torch.Tensor:
-            host = torch.from_numpy(values.astype(np.int64))
-            # From pinned memory the copy does not wait for the batch before.
-            return (
-                host.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else host
-            )
+            return to_device(torch.from_numpy(values.astype(np.int64)), device)
 
         return Batch(
             tensor(windows.pieces[places + np.repeat(shift, lengths)]),

@@ -5,23 +5,29 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from miner.pcp import attention, int8
-from miner.pcp.batching import Batcher
+from miner.errors import MinerError
+from miner.pcp import attention, gpu, int8
+from miner.pcp.batching import Batch, Batcher
 from miner.pcp.config import PcpConfig
 from miner.pcp.decisions import Readings
-from miner.pcp.model import Logits, PcpModel, load_model
+from miner.pcp.model import Logits, Model, load_model
 from miner.pcp.windows import Windows
 
 _CPU_BUDGET, _GPU_BUDGET = 1024, 65536  # pieces a batch: the CPU's caches, the GPU's launch cost
+_CPU = torch.device("cpu")
 
 
 class Reader:
-    def __init__(self, model: PcpModel, device: str) -> None:
+    def __init__(self, model: Model, device: str) -> None:
         self.device = torch.device(device)
         self.model = model.to(self.device)
         is_gpu = self.device.type == "cuda"
         self.budget = _GPU_BUDGET if is_gpu else _CPU_BUDGET
         model.encoder.attention = attention.all_at_once if is_gpu else attention.window_by_window
+        self._is_half = next(model.parameters()).dtype == torch.float16
+        self.graphs: list[gpu.Graph] = []
+        if self._is_half and len(model.encoder.layers) and gpu.has_flash(self.device):
+            self.graphs = gpu.speed_up(model, self.device)
 
     @classmethod
     def load(cls, folder: Path, device: str, exact: bool = False) -> "Reader":
@@ -44,8 +50,8 @@ class Reader:
         while pending:
             group = pending.pop()
             try:
-                batch = batcher.pack(group, self.device)
-                results.append(self.model(batch))
+                batch = batcher.pack(group, _CPU)
+                results.append(self._answer(batch))
                 rows.append(batch.candidates)
             except torch.OutOfMemoryError:
                 if len(group) == 1:
@@ -54,4 +60,11 @@ class Reader:
                 pending = batcher.by_length(self.budget, np.concatenate([group, *pending]))[::-1]
         order = np.argsort(np.concatenate(rows))
         parts = zip(*results, strict=True)
-        return Readings(*(torch.cat(part).float().cpu().numpy()[order] for part in parts))
+        readings = Readings(*(torch.cat(part).float().cpu().numpy()[order] for part in parts))
+        if self._is_half and any(np.isnan(part).any() for part in readings):
+            raise MinerError("This model's numbers overflow in fp16. Run it on a CPU.")
+        return readings
+
+    def _answer(self, batch: Batch) -> Logits:
+        graph = next((graph for graph in self.graphs if graph.fits(batch)), None)
+        return graph(batch) if graph else self.model(batch.to(self.device))
