@@ -47,6 +47,7 @@ def read_documents(
             with_split(batch.documents.filter(pl.col("skipped").is_null()), options)
             .join(by_row, on=["source", "row"], how="left", maintain_order="left")
             .select("doc_id", "source", "row", "split", "text", pl.col("relations").fill_null([]))
+            .with_columns(pl.col("source").str.strip_prefix(mined.input_folder))
         )
         tally.documents.update(documents["split"])
         for some in documents.iter_slices(_DOCUMENTS_A_BATCH):

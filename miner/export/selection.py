@@ -1,5 +1,7 @@
 """Which relations an export takes, and the split that each document goes to."""
 
+import posixpath
+
 import polars as pl
 
 from miner import senses
@@ -44,11 +46,12 @@ def select(relations: pl.DataFrame, options: ExportOptions, tally: Tally) -> pl.
 
 
 def with_split(rows: pl.DataFrame, options: ExportOptions) -> pl.DataFrame:
-    """Add `split`, which depends on `doc_id` and the two shares alone.
+    """Add `split`, which depends on the published `doc_id` and the two shares alone.
 
     Test and validation take opposite ends of the hash's range, so that resizing one leaves the
     other as it was.
     """
+    rows = _without_folders_in_ids(rows)
     ids = rows["doc_id"].unique()
     place = pl.col("doc_id").replace_strict(ids, stable_hash(ids), return_dtype=pl.UInt64) / 2.0**64
     return rows.with_columns(
@@ -58,6 +61,20 @@ def with_split(rows: pl.DataFrame, options: ExportOptions) -> pl.DataFrame:
         .then(pl.lit("validation"))
         .otherwise(pl.lit("train"))
     )
+
+
+def _without_folders_in_ids(rows: pl.DataFrame) -> pl.DataFrame:
+    """An id that was made from a file's path would publish that path. A hash stands in for it."""
+    sources = rows["source"].unique()
+    folders = stable_hash(sources.str.replace("[^/]*$", ""))
+    names = [
+        f"{folder:016x}/{posixpath.basename(source)}"
+        for folder, source in zip(folders, sources, strict=True)
+    ]
+    row = pl.format("#{}", "row")
+    name = pl.col("source").replace_strict(sources, names, return_dtype=pl.String)
+    is_made = pl.col("doc_id") == pl.col("source") + row
+    return rows.with_columns(doc_id=pl.when(is_made).then(name + row).otherwise("doc_id"))
 
 
 def _is_under(sense: str) -> pl.Expr:

@@ -55,3 +55,18 @@ def test_real_pairs_look_like_sentences(export, mined):
     assert pairs["text"].str.count_matches("<mask>").unique().to_list() == [1]
     for side in ("arg1", "arg2"):
         assert pairs[side].str.contains(r"^\W?[^\p{Ll}\s,].*[.!?]\W?$").all()
+
+
+@pytest.mark.parametrize("format", ["pairs", "cloze", "chat", "text", "disrpt", "conll16"])
+def test_an_export_does_not_publish_the_inputs_folder(export, tmp_path, format):
+    (tmp_path / "private").mkdir()
+    mine_here(
+        write_parquet(tmp_path / "private/in.parquet", {"text": make_texts(9)}), tmp_path / "m"
+    )
+    files = [p for p in export(str(tmp_path / "m"), "--format", format).rglob("*") if p.is_file()]
+    written = "".join(
+        f"{path.name} "
+        + (pl.read_parquet(path).write_csv() if path.suffix == ".parquet" else path.read_text())
+        for path in files
+    )
+    assert "/in.parquet#" in written and "private" not in written
