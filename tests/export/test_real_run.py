@@ -57,13 +57,14 @@ def test_real_pairs_look_like_sentences(export, mined):
         assert pairs[side].str.contains(r"^\W?[^\p{Ll}\s,].*[.!?]\W?$").all()
 
 
-@pytest.mark.parametrize("format", ["pairs", "cloze", "chat", "text", "disrpt", "conll16"])
+@pytest.mark.parametrize("format", ["pairs", "cloze", "chat", "text --tag", "disrpt", "conll16"])
 def test_an_export_does_not_publish_the_inputs_folder(export, tmp_path, format):
     (tmp_path / "private").mkdir()
     mine_here(
         write_parquet(tmp_path / "private/in.parquet", {"text": make_texts(9)}), tmp_path / "m"
     )
-    files = [p for p in export(str(tmp_path / "m"), "--format", format).rglob("*") if p.is_file()]
+    folder = export(str(tmp_path / "m"), "--format", *format.split())
+    files = [path for path in folder.rglob("*") if path.is_file()]
     written = "".join(
         f"{path.name} "
         + (pl.read_parquet(path).write_csv() if path.suffix == ".parquet" else path.read_text())
