@@ -24,8 +24,13 @@ from miner.pipeline.tasks import Assignment, Outcome, Task
 if TYPE_CHECKING:
     from miner.stages import Mined, Proposed
 
-# Ray sets OMP_NUM_THREADS alone.
-_ONE_THREAD = {"RAYON_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+_ENVIRONMENT = {
+    # Ray sets OMP_NUM_THREADS alone.
+    "RAYON_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    # oneDNN would keep an entry for each size of batch, and those fragment the heap.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32",
+}
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 # Mining this at the start compiles the stages, and shows a broken node before it can make a
 # document look guilty.
@@ -128,7 +133,7 @@ class EncoderWorker:
 
 
 def _prepare_process(assignment: Assignment) -> None:
-    os.environ.update(assignment.environment | _ONE_THREAD)
+    os.environ.update(assignment.environment | _ENVIRONMENT)
     _keep_freed_memory()
     check_node(assignment)
 
