@@ -35,6 +35,7 @@ from miner.pcp.config import PcpConfig
 from miner.pcp.decisions import Readings, softmax
 from miner.pcp.hub import Source
 from miner.pcp.reader import Reader
+from miner.pcp.windows import Windows
 from miner.senses import at_level
 from miner.settings import Settings
 from miner.stages import EncoderStage, Proposed, TreeStage, fetch_encoder
@@ -66,6 +67,11 @@ def random_model(folder: Path, texts: list[str]) -> Settings:
     return Settings(model=str(folder / "model"))
 
 
+def windows_of(proposed: Proposed) -> Windows:
+    assert proposed.windows is not None
+    return proposed.windows
+
+
 def site_senses(settings: Settings, proposed: Proposed, readings: Readings) -> np.ndarray:
     """The level-2 sense at each site."""
     senses = [answer.sense for answer in PcpConfig.load(settings.model_folder()).answers]
@@ -77,7 +83,9 @@ def site_senses(settings: Settings, proposed: Proposed, readings: Readings) -> n
 def describe(settings: Settings, fast: Reader, proposed: Proposed) -> dict[str, object]:
     """Which fast paths passed their checks, and how often the senses are those of fp32."""
     exact = Reader.load(settings.model_folder(), str(fast.device), exact=True)
-    one, other = (site_senses(settings, proposed, read(proposed.windows)) for read in (fast, exact))
+    one, other = (
+        site_senses(settings, proposed, read(windows_of(proposed))) for read in (fast, exact)
+    )
     return {
         "flash_attention": fast.model.encoder.attention is attention.variable_length,
         "captured_graphs": len(fast.graphs),
@@ -159,12 +167,12 @@ def measure(
     columns = list(batches(texts, _BATCH_WORDS))
 
     def propose(columns: list[pa.Array]) -> tuple[int, int]:
-        windows = [trees(column).windows for column in columns]
+        windows = [windows_of(trees(column)) for column in columns]
         return sum(len(item.reads) for item in windows), sum(len(item.pieces) for item in windows)
 
     def encode(proposed: list[Proposed]) -> tuple[int, int]:
         relations = sum(len(encoder(item).relations) for item in proposed)
-        return relations, sum(len(item.windows.pieces) for item in proposed)
+        return relations, sum(len(windows_of(item).pieces) for item in proposed)
 
     def both(columns: list[pa.Array]) -> tuple[int, int]:
         return encode(list(map(trees, columns)))

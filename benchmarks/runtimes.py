@@ -24,11 +24,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from benchmarks.gpu import site_senses
+from benchmarks.gpu import site_senses, windows_of
 from benchmarks.timing import batches, conclude, first_words, read_texts
 from miner.pcp import int8
 from miner.pcp.batching import Batch, Batcher
 from miner.pcp.decisions import Readings
+from miner.pcp.encoder import Encoder
 from miner.pcp.reader import Reader
 from miner.settings import Settings
 from miner.stages import Proposed, TreeStage
@@ -47,15 +48,16 @@ _CPU = torch.device("cpu")
 class OneWindow(nn.Module):
     """The encoder as a function of tensors alone, which can be exported."""
 
-    def __init__(self, encoder: nn.Module) -> None:
+    def __init__(self, encoder: Encoder) -> None:
         super().__init__()
         self.encoder = encoder
         encoder.attention = lambda *_: self.attend
 
     @staticmethod
     def attend(*parts: torch.Tensor) -> torch.Tensor:
-        by_head = (part[None].transpose(1, 2) for part in parts)
-        return nn.functional.scaled_dot_product_attention(*by_head).transpose(1, 2).squeeze(0)
+        query, key, value = (part[None].transpose(1, 2) for part in parts)
+        mixed = nn.functional.scaled_dot_product_attention(query, key, value)
+        return mixed.transpose(1, 2).squeeze(0)
 
     def forward(self, pieces: torch.Tensor, positions: torch.Tensor, reads: torch.Tensor) -> tuple:
         unused = torch.empty(0)
@@ -87,7 +89,7 @@ def export(folder: Path, calibration: Proposed) -> None:
     import openvino
     from onnxruntime.quantization import quantize_dynamic
 
-    batcher = Batcher(calibration.windows)
+    batcher = Batcher(windows_of(calibration))
     samples = [as_inputs(batcher.pack(group, _CPU)) for group in batcher.useful[:, None]]
     folder.mkdir(parents=True, exist_ok=True)
     plain = folder / "fp32.onnx"
@@ -150,7 +152,7 @@ def readers(folder: Path) -> Iterator[tuple[str, Reader]]:
 def read(reader: Reader, parts: list[Proposed], seconds: float) -> list[Readings]:
     """As many parts as it starts within this much CPU time."""
     deadline = time.process_time() + seconds
-    return [reader(part.windows) for part in parts if time.process_time() < deadline]
+    return [reader(windows_of(part)) for part in parts if time.process_time() < deadline]
 
 
 def compare(folder: Path, warm_up: Proposed, parts: list[Proposed]) -> Iterator[dict[str, object]]:
@@ -160,13 +162,13 @@ def compare(folder: Path, warm_up: Proposed, parts: list[Proposed]) -> Iterator[
 
     reference: list[Readings] = []
     for name, reader in readers(folder):
-        reader(warm_up.windows)
+        reader(windows_of(warm_up))
         clock, cpu = time.perf_counter(), time.process_time()
         readings = read(reader, parts, _MOST_SECONDS if reference else np.inf)
         clock, cpu = time.perf_counter() - clock, time.process_time() - cpu
         reference = reference or readings
         exact = reference[: len(readings)]
-        tokens = sum(len(part.windows.pieces) for part in parts[: len(readings)])
+        tokens = sum(len(windows_of(part).pieces) for part in parts[: len(readings)])
         errors = [one.answers - other.answers for one, other in zip(readings, exact, strict=True)]
         agrees = senses(readings) == senses(exact)
         yield {

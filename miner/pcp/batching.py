@@ -1,7 +1,7 @@
 """Group windows of like length under a token budget, and pack each group without padding."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -21,9 +21,13 @@ class Batch(NamedTuple):
 
     def to(self, device: torch.device) -> "Batch":
         """This batch must be on the CPU."""
-        return self._make(
-            to_device(part, device) if isinstance(part, torch.Tensor) else part for part in self
-        )
+        moved: dict[str, Any] = {
+            name: to_device(part, device) for name, part in self.tensors().items()
+        }
+        return self._replace(**moved)
+
+    def tensors(self) -> dict[str, torch.Tensor]:
+        return {name: part for name, part in self._asdict().items() if torch.is_tensor(part)}
 
 
 def to_device(host: torch.Tensor, device: torch.device) -> torch.Tensor:

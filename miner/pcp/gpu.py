@@ -87,9 +87,9 @@ class Graph:
 
     def __call__(self, batch: Batch) -> Logits:
         (fixed, *fixed_edges), (new, *new_edges) = self._inputs, self._upload(batch)
-        for target, source in zip((*fixed, *fixed_edges), (*new, *new_edges), strict=True):
-            if isinstance(target, torch.Tensor):
-                target.copy_(source)
+        sources = [*new.tensors().values(), *new_edges]
+        for target, source in zip([*fixed.tensors().values(), *fixed_edges], sources, strict=True):
+            target.copy_(source)
         self._replay()
         # The next replay overwrites the outputs.
         return Logits(*(part[: len(batch.candidates)].clone() for part in self._outputs))
