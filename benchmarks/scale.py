@@ -82,7 +82,7 @@ class Bench:
         return self.jobs[-1]
 
 
-def watch(command: list[str | Path], kind: str) -> list[Usage]:
+def watch(command: list, kind: str) -> list[Usage]:
     """Run the command, and give the last reading from each of its actors of this kind."""
     readings = {}
     with subprocess.Popen(command, stdout=sys.stderr, env=os.environ | ON_THESE_CORES) as driver:
