@@ -16,7 +16,8 @@ EXPLICIT, IMPLICIT, ENTREL = range(3)
 _SCHEMA = pa.schema([pa.field("document", pa.int32()), *schema.RELATION_FIELDS])
 _NEVER_FIRST = tuple(map(ord, ",;:.!?…)]}-–—•"))
 _NEVER_LAST = tuple(map(ord, ",;:([{-–—"))
-_OPEN, _CLOSE = map(ord, "()")
+_OPEN, _CLOSE, _QUOTE = map(ord, '()"')
+_END_OF_SPEECH = tuple(map(ord, ",?!"))
 
 
 class Found(NamedTuple):
@@ -51,7 +52,10 @@ def to_table(
 
 
 def _unordered(segments: Segments, is_coordinator: np.ndarray, found: Found) -> pa.Table:
-    tokens, anchors, ranges = segments.tokens, found.anchors, found.ranges
+    tokens, anchors, ranges = segments.tokens, found.anchors, found.ranges.astype(np.int64)
+    sentence = segments.sentence[anchors.start]
+    within_sentence = segments.sentence[ranges[:, 0]] == sentence
+    _drop_speech_tags(tokens, anchors.second_end.astype(np.int64), ranges, within_sentence)
     connective = np.column_stack(anchors[1:])
     parts = connective.reshape(-1, 2)
     is_part = parts[:, 1] > parts[:, 0]
@@ -60,12 +64,11 @@ def _unordered(segments: Segments, is_coordinator: np.ndarray, found: Found) -> 
 
     holes = np.column_stack([connective, ranges[:, 2:]])
     arg1, arg1_spans = _texts_and_spans(
-        tokens, *_pieces(tokens, is_coordinator, ranges[:, :2].astype(np.int64), holes)
+        tokens, *_pieces(tokens, is_coordinator, ranges[:, :2], holes)
     )
     arg2, arg2_spans = _texts_and_spans(
-        tokens, *_pieces(tokens, is_coordinator, ranges[:, 2:].astype(np.int64), connective)
+        tokens, *_pieces(tokens, is_coordinator, ranges[:, 2:], connective)
     )
-    sentence = segments.sentence[anchors.start]
     columns = [
         segments.document[sentence],
         pa.array(senses.RELATION_TYPES).take(found.type),
@@ -74,7 +77,7 @@ def _unordered(segments: Segments, is_coordinator: np.ndarray, found: Found) -> 
         found.sense,
         found.confidence.astype(np.float32),
         found.argument_confidence.astype(np.float32),
-        segments.sentence[ranges[:, 0]] == sentence,
+        within_sentence,
     ]
     return pa.table(columns, schema=_SCHEMA)
 
@@ -86,6 +89,28 @@ def _texts_and_spans(
     texts = join_bytes(tokens.data, tokens.byte_start[first], tokens.byte_end[last], groups)
     spans = pa.StructArray.from_arrays([tokens.start[first], tokens.end[last]], ["start", "end"])
     return texts.cast(pa.string()), pa.ListArray.from_arrays(groups.astype(np.int32), spans)
+
+
+@njit(cache=True)
+def _drop_speech_tags(
+    tokens: Tokens, anchors: np.ndarray, ranges: np.ndarray, within_sentence: np.ndarray
+) -> None:
+    """End a relation inside quoted speech where the speech does, before `," she said`."""
+    initial, shape, gap = tokens.initial, tokens.shape, tokens.gap
+    for row in np.flatnonzero(within_sentence):
+        later = 0 if ranges[row, 1] > ranges[row, 3] else 2
+        first, end = max(ranges[row, later], anchors[row]), ranges[row, later + 1]
+        if later == 0:
+            first = max(first, ranges[row, 3])
+        close = quotes = 0
+        for at in range(first, end):
+            if initial[at] == _QUOTE:
+                close, quotes = at, quotes + 1
+        # With a second quote, the speech either began in the argument or goes on after the tag.
+        if quotes != 1 or close < first + 2 or shape[close - 2] == PUNCTUATION:
+            continue
+        if gap[close] == ATTACHED and initial[close - 1] in _END_OF_SPEECH:
+            ranges[row, later + 1] = close
 
 
 @njit(cache=True)
