@@ -1,10 +1,11 @@
 """What the trees see of a connective or a site. Training and mining both build it here."""
 
 import numpy as np
+from numba import njit
 
 from miner.detector import word_classes as wc
 from miner.detector.forest import Features
-from miner.detector.lexicon import MAX_WORDS, Anchors, Evidence
+from miner.detector.lexicon import Anchors, Evidence
 from miner.detector.tagging import Clauses, to_byte
 
 _RARE_SENSE = 0.01  # senses below this share of a connective's uses are mostly label noise
@@ -102,7 +103,7 @@ def connective_features(
             "evidence": (4 * np.log1p(evidence.occurrences)).astype(np.uint8),
             "length": anchors.end - anchors.start,
             "to_second_part": anchors.second_start - anchors.end,
-            "shorter_by": _shorter_by(anchors),
+            "shorter_by": shorter_by(anchors),
             "link": to_byte(link),
             "lexical": to_byte(lexical),
         },
@@ -110,15 +111,17 @@ def connective_features(
     )
 
 
-def _shorter_by(anchors: Anchors) -> np.ndarray:
+@njit(cache=True)
+def shorter_by(anchors: Anchors) -> np.ndarray:
     """How much longer a rival for the first word is, as `even if` is than `if`."""
-    size = anchors.end - anchors.start + anchors.second_end - anchors.second_start
-    longest = np.zeros(anchors.second_end.max(initial=0) + 1, np.int64)
-    for offset in range(MAX_WORDS):
-        for first, stop in (anchors.start, anchors.end), (anchors.second_start, anchors.second_end):
-            reaches = first + offset < stop
-            np.maximum.at(longest, first[reaches] + offset, size[reaches])
-    return longest[anchors.start] - size
+    _, start, end, second_start, second_end = anchors
+    size = end - start + second_end - second_start
+    longest = np.zeros(second_end.max() + 1 if len(size) else 0, np.uint8)
+    for row in range(len(size)):
+        for first, stop in (start[row], end[row]), (second_start[row], second_end[row]):
+            for token in range(first, stop):
+                longest[token] = max(longest[token], size[row])
+    return longest[start] - size
 
 
 def site_anchors(clauses: Clauses) -> Anchors:

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from miner.detector.vectors import BITS, bits_to_bytes, load, store
+from miner.detector.vectors import BITS, bits_to_bytes, load, store, trailing_zeros
 
 _WORDS = BITS // 64
 

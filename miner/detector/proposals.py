@@ -48,6 +48,9 @@ def propose(detector: Detector, segments: Segments, for_encoder: bool) -> Propos
         rows = logits >= _DOUBTFUL_SITE
         inner = detector.with_arguments(clauses, anchors.take(rows), logits[rows], choices)
         candidates = candidates.followed_by(inner).followed_by(_sentence_boundaries(clauses))
+    else:  # the encoder has a calibration of its own
+        probability = candidates.argument_probability**detector.weights.arguments.exponent
+        candidates = candidates._replace(argument_probability=probability)
     is_coordinator = word_classes.COORDINATOR[clauses.tagged.word_class]
     return Proposals(segments, is_coordinator, candidates, senses, detector.senses)
 

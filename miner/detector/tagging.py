@@ -1,6 +1,7 @@
 """Word classes and clause boundaries from raw tokens, with no parser."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numba import njit
 from miner.detector import word_classes as wc
 from miner.detector.linear import Context, Linear, parse_templates
 from miner.text.segments import Segments
-from miner.text.tokens import ATTACHED, FOREIGN, PUNCTUATION, running_total
+from miner.text.tokens import ATTACHED, FOREIGN, PUNCTUATION, letter_total, running_total
 
 CLASS_TEMPLATES = parse_templates("""
     word usual+form suffix2 suffix3 suffix4 initial+form word@-1 word@1 word@-1+word word+word@1
@@ -89,8 +90,6 @@ class Tagged:
         self.finite_before, self.finite_after = _distances(is_finite, edges)
         self.pause_before, self.pause_after = _distances(wc.PAUSE.take(word_class), edges)
         self.verb_total, self.finite_total = running_total(is_verb), running_total(is_finite)
-        self.word_total = running_total(segments.tokens.shape != PUNCTUATION)
-        self.break_total = running_total(wc.BREAK.take(word_class))
 
         self.next_verb_class = _reach(word_class, self.verb_after, 1, wc.OUTSIDE)
         self.last_verb_class = _reach(word_class, self.verb_before, -1, wc.OUTSIDE)
@@ -102,6 +101,22 @@ class Tagged:
             behind=_stretch(self.verb_before, self.finite_before, self.pause_before),
             next_verb_word=_reach(segments.tokens.word, self.verb_after, 1, 0),
         )
+
+    @cached_property
+    def word_total(self) -> np.ndarray:
+        return running_total(self.segments.tokens.shape != PUNCTUATION)
+
+    @cached_property
+    def letter_total(self) -> np.ndarray:
+        return letter_total(self.segments.tokens)
+
+    @cached_property
+    def comma_total(self) -> np.ndarray:
+        return running_total(wc.COMMA.take(self.word_class))
+
+    @cached_property
+    def break_total(self) -> np.ndarray:
+        return running_total(wc.BREAK.take(self.word_class))
 
 
 _DISTANCE_BAND = np.searchsorted([1, 2, 4, 8, 254], np.arange(256)).astype(np.uint8)
@@ -145,7 +160,8 @@ class Clauses:
     score: np.ndarray  # uint8 per token and one past the end; 255 at a sentence start
     cuts: np.ndarray  # the likely places, ascending; they include every sentence edge
     cut_total: np.ndarray  # their running total
-    sure_total: np.ndarray  # running total of the places that are more likely than not
+    sure_cuts: np.ndarray  # those that are more likely than not
+    sure_total: np.ndarray
 
     @classmethod
     def from_logits(cls, tagged: Tagged, tokens: np.ndarray, logits: np.ndarray) -> "Clauses":
@@ -153,13 +169,11 @@ class Clauses:
         score = np.zeros(len(tagged.word_class) + 1, np.uint8)
         score[tokens] = to_byte(logits)
         score[tagged.segments.sentence_starts] = 255
-        is_cut = score >= to_byte(np.array(_CUT_LOGIT))
+        is_cut, is_sure = score >= to_byte(np.array(_CUT_LOGIT)), score >= 128
         return cls(
-            tagged,
-            score,
-            np.flatnonzero(is_cut),
-            running_total(is_cut),
-            running_total(score >= 128),
+            *(tagged, score),
+            *(np.flatnonzero(is_cut), running_total(is_cut)),
+            *(np.flatnonzero(is_sure), running_total(is_sure)),
         )
 
 
@@ -175,7 +189,7 @@ class Tagger(NamedTuple):
     may_cut: np.ndarray  # bool per pair of neighbouring classes: whether a clause ever starts there
 
     def tag(self, segments: Segments) -> Clauses:
-        """The models run only where a table leaves doubt, which is at under half the tokens."""
+        """The models run only where a table leaves doubt."""
         context, slots = lexical_context(segments, self.vocabulary)
         word_class = self.vocabulary.only_class[slots]
         doubtful = np.flatnonzero(word_class == wc.OUTSIDE)

@@ -8,10 +8,12 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
 
 BITS = 512
+
+intrinsic: Any = extending.intrinsic  # its type hints count the context that callers leave out
 
 
 class Vector(types.Type):
@@ -35,8 +37,8 @@ def _pointer(context: Any, builder: Any, signature: Any, values: Any, target: An
 def load(_: Any, array: Any, at: Any) -> Any:
     vector = Vector(array.dtype.bitwidth)
 
-    def generate(context: Any, builder: Any, *call: Any) -> Any:
-        return builder.load(_pointer(context, builder, *call, vector.llvm), align=1)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, values, vector.llvm), align=1)
 
     return vector(array, types.intp), generate
 
@@ -47,8 +49,8 @@ def load_widened(_: Any, array: Any, at: Any) -> Any:
     vector = Vector(2 * array.dtype.bitwidth)
     narrow = ir.VectorType(ir.IntType(array.dtype.bitwidth), vector.llvm.count)
 
-    def generate(context: Any, builder: Any, *call: Any) -> Any:
-        items = builder.load(_pointer(context, builder, *call, narrow), align=1)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items = builder.load(_pointer(context, builder, signature, values, narrow), align=1)
         return builder.sext(items, vector.llvm)
 
     return vector(array, types.intp), generate
@@ -71,6 +73,14 @@ def bits_to_bytes(_: Any, word: Any) -> Any:
         return builder.sext(bits, Vector(8).llvm)
 
     return Vector(8)(types.uint64), generate
+
+
+@intrinsic
+def trailing_zeros(_: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(0))
+
+    return types.int64(types.uint64), generate
 
 
 def _define(function: Any, instruction: str) -> None:

@@ -21,6 +21,7 @@ def members(*names: str) -> np.ndarray:
 FINITE = members("finite_auxiliary", "finite_verb", "past_verb")
 VERB = FINITE | members("auxiliary", "bare_verb", "gerund", "adverbial_gerund", "participle")
 PAUSE = members("comma", "dash", "bracket", "stop")
+COMMA = members("comma")
 STOP = members("stop")
 BREAK = members("dash", "bracket", "quote")
 COORDINATOR = members("coordinator", "clause_coordinator")

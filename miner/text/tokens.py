@@ -68,6 +68,11 @@ def running_total(values: np.ndarray) -> np.ndarray:
     return total
 
 
+def letter_total(tokens: Tokens) -> np.ndarray:
+    """The running total of the words' lengths, by which arguments are compared."""
+    return running_total((tokens.end - tokens.start) * (tokens.shape != PUNCTUATION))
+
+
 def count_words(tokens: Tokens) -> np.ndarray:
     """Words per text: runs of visible characters between white space."""
     return np.diff(running_total(tokens.gap != ATTACHED)[tokens.document_starts]).astype(np.int64)

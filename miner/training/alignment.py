@@ -8,7 +8,7 @@ import pyarrow as pa
 from miner.detector.lexicon import Anchors
 from miner.text.language import Language
 from miner.text.segments import Segments, segment
-from miner.text.tokens import HYPHENATED, PUNCTUATION, running_total
+from miner.text.tokens import HYPHENATED, PUNCTUATION, letter_total, running_total
 from miner.training.corpus import Document, Relation, Spans
 
 Ranges = tuple[tuple[int, int], ...]
@@ -33,7 +33,7 @@ class Aligned:
         self.document = self.segments.document[self.segments.sentence]
         self.is_word = tokens.shape != PUNCTUATION
         self.word_total = running_total(self.is_word)
-        self.letter_total = running_total((tokens.end - tokens.start) * self.is_word)
+        self.letter_total = letter_total(tokens).tolist()  # `dice` reads it item by item
         self.word_class = np.full(len(self.document), -1)  # -1 where the corpus gives none
         self.starts_clause = np.zeros(len(self.document), bool)
         self.relations: list[AlignedRelation] = []
@@ -80,7 +80,7 @@ class Aligned:
                 parts = aligned.connective
                 second = parts[1:] or ((parts[0][1], parts[0][1]),)
                 gold.setdefault((*parts[0], *second[0], len(second)), []).append(aligned)
-        return [gold.get((*key, 1), []) for key in zip(*anchors[1:], strict=True)]
+        return [gold.get((*key, 1), []) for key in np.column_stack(anchors[1:]).tolist()]
 
     def implicit_at(self, anchors: Anchors) -> list[list[AlignedRelation]]:
         """For each site, the implicit and entity relations whose later argument starts there."""

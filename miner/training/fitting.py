@@ -13,6 +13,9 @@ from miner.detector.linear import LANES, WEIGHT_STEP, Context, Linear
 
 Model = TypeVar("Model")
 
+# A model's labels are more regular than people's, so what is learned from them is too sure.
+_LINEAR_TRUST, _FOREST_TRUST = 0.75, 0.55
+
 
 def cross_fit(
     folds: np.ndarray,
@@ -40,11 +43,18 @@ def fit_linear(
     classes: int = 0,
     bits: int = 18,
     rate: float = 0.15,
+    start: Linear | None = None,
 ) -> Linear:
-    """Softmax regression over `classes`, or logistic regression on boolean labels."""
+    """Softmax regression over `classes`, or logistic regression on boolean labels.
+
+    `start` is a model of the same shape that learned from a model's labels. It halves the rate.
+    """
     slots = context.slots(templates, tokens, 1 << bits)
     targets = labels.astype(np.int64) if classes else 1 - labels.astype(np.int64)
     weights = np.zeros((1 << bits, -(-classes // LANES) * LANES or 1), np.float32)
+    if start is not None:
+        weights += _LINEAR_TRUST * WEIGHT_STEP * start.weights
+        rate /= 2
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(tokens)) for _ in range(3)])
     _adagrad(weights, slots, targets, order, rate)
@@ -83,9 +93,14 @@ def _adagrad(
 
 
 def fit_booster(
-    features: Features, labels: np.ndarray, rounds: int, depth: int, rate: float
+    features: Features,
+    labels: np.ndarray,
+    rounds: int,
+    depth: int,
+    rate: float,
+    logits: np.ndarray | None = None,
 ) -> xgboost.Booster:
-    """Labels are probabilities."""
+    """Labels are probabilities. The trees add to `logits`, if there are any."""
     settings = {
         "objective": "binary:logistic",
         "base_score": 0.5,  # a logit of 0, so that the leaves are the whole model
@@ -99,7 +114,10 @@ def fit_booster(
         "max_bin": 64,
         "seed": 0,
     }
-    return xgboost.train(settings, to_dmatrix(features, labels), rounds)
+    data = to_dmatrix(features, labels)
+    if logits is not None:
+        data.set_base_margin(logits)
+    return xgboost.train(settings, data, rounds)
 
 
 def to_dmatrix(features: Features, labels: np.ndarray | None = None) -> xgboost.DMatrix:
@@ -141,6 +159,19 @@ def _right_categories(tree: dict[str, Any]) -> dict[int, Any]:
 
 
 def fit_forest(
-    features: Features, labels: np.ndarray, rounds: int, depth: int, rate: float
+    features: Features,
+    labels: np.ndarray,
+    rounds: int,
+    depth: int,
+    rate: float,
+    start: Forest | None = None,
 ) -> Forest:
-    return to_forest(fit_booster(features, labels, rounds, depth, rate), depth)
+    """`start` is a forest of the same depth that learned from a model's labels.
+
+    It halves the rounds and the rate of the trees that are added to it.
+    """
+    if start is None:
+        return to_forest(fit_booster(features, labels, rounds, depth, rate), depth)
+    start = start._replace(leaves=_FOREST_TRUST * start.leaves)
+    more = fit_booster(features, labels, rounds // 2, depth, rate / 2, start.logits(features))
+    return Forest(*map(np.concatenate, zip(start, to_forest(more, depth), strict=True)))

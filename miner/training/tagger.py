@@ -22,7 +22,6 @@ from miner.training.fitting import cross_fit, fit_linear
 _RANKED_WORDS = 120
 _RAREST_CUT = 0.005
 _SURE_USES, _SURE_SHARE = 15, 0.985
-_LARGE_CORPUS = 150_000  # tokens; fewer do not fill the larger table of weights
 _FEWEST_USES = 3  # rarer words stand in for the unknown words of new text
 
 
@@ -36,12 +35,10 @@ def train_tagger(
     vocabulary = _vocabulary(corpus)
     context, slots = lexical_context(corpus.segments, vocabulary)
 
-    bits = 17 if len(folds) > _LARGE_CORPUS else 16
-
     def fit_classes(tokens: np.ndarray) -> Linear:
         tokens = tokens[corpus.word_class[tokens] >= 0]
         labels = corpus.word_class[tokens]
-        return fit_linear(context, CLASS_TEMPLATES, tokens, labels, len(wc.NAMES), bits=bits)
+        return fit_linear(context, CLASS_TEMPLATES, tokens, labels, len(wc.NAMES), bits=16)
 
     classes, word_class = cross_fit(folds, fit_classes, lambda model, at: model.best(context, at))
     only_class = vocabulary.only_class[slots]

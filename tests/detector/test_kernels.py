@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from miner.detector.argument_features import highest_inside
 from miner.detector.arguments import best_per_owner
+from miner.detector.features import shorter_by
 from miner.detector.forest import Features
 from miner.detector.lexicon import Anchors, without_overlaps
 from miner.detector.linear import WEIGHT_STEP, Context, Linear, parse_templates
@@ -67,6 +69,22 @@ def test_best_per_owner_equals_sorting(seed):
         )
     }
     assert set(zip(*best_per_owner(owner, score, 3), strict=True)) == expected
+
+
+def test_the_highest_score_inside_a_range_equals_argmax():
+    rng = np.random.default_rng(0)
+    score, start = rng.integers(0, 3, 60).astype(np.uint8), rng.integers(0, 50, 200)
+    end = start + rng.integers(1, 10, 200)
+    expected = [a + np.argmax([0, *score[a + 1 : b]]) for a, b in zip(start, end, strict=True)]
+    assert highest_inside(score, start, end).tolist() == expected
+
+
+def test_a_connective_knows_of_its_longest_rival():
+    # even if | if | then | if ... then | so
+    spans = np.array([[0, 2, 2, 2], [1, 2, 2, 2], [6, 7, 7, 7], [1, 2, 6, 7], [9, 10, 10, 10]])
+    anchors = Anchors(np.arange(5), *spans.T.copy())
+    assert shorter_by(anchors).tolist() == [0, 1, 1, 0, 0]
+    assert shorter_by(anchors.take(np.arange(0))).tolist() == []
 
 
 def test_the_likelier_of_two_overlapping_connectives_wins():
