@@ -3,6 +3,7 @@
 Each row of the input has its own scale, so a window's result does not depend on its batch.
 """
 
+import os
 import platform
 
 import numpy as np
@@ -13,6 +14,8 @@ from torch import nn
 from miner.pcp.encoder import Encoder
 
 _ZERO = 128
+# oneDNN would keep an entry for each size of batch, and those fragment the heap.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
 
 
 def _multiply(

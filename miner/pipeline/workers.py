@@ -28,8 +28,6 @@ _ENVIRONMENT = {
     # Ray sets OMP_NUM_THREADS alone.
     "RAYON_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
-    # oneDNN would keep an entry for each size of batch, and those fragment the heap.
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32",
 }
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 # Mining this at the start compiles the stages, and shows a broken node before it can make a

@@ -1,4 +1,6 @@
 import platform
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -51,3 +53,26 @@ def test_arm_keeps_to_fp32(monkeypatch):
     monkeypatch.setattr(int8, "AVAILABLE", int8._weight_limit() > 0)
     model = Reader.load(Settings().model_folder(), "cpu").model
     assert not any(isinstance(part, int8.Int8Linear) for part in model.modules())
+
+
+def test_memory_does_not_grow_with_each_new_size_of_batch():
+    """In a process of its own, since oneDNN sizes its cache once."""
+    script = """
+import psutil, random, torch
+from miner.pcp import int8
+if int8.AVAILABLE:
+    torch.set_num_threads(1)
+    shapes = (64, 768), (64, 1536), (64, 3072), (3072, 32)
+    layers = {
+        int8.Int8Linear(torch.ones(out, width), torch.ones(out), torch.ones(2, width)): width
+        for width, out in shapes
+    }
+    for rows in random.Random(0).sample(range(600, 1024), 200):
+        for layer, width in layers.items():
+            layer(torch.ones(rows, width))
+        print(psutil.Process().memory_info().rss)
+"""
+    sizes = list(map(int, subprocess.check_output([sys.executable, "-c", script]).split()))
+    if not sizes:
+        pytest.skip("this machine has no int8 kernels")
+    assert max(sizes) - max(sizes[:50]) < 100e6

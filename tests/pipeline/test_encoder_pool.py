@@ -1,7 +1,5 @@
 """Both pools together, with the default model."""
 
-import subprocess
-import sys
 from functools import cache
 
 import pyarrow as pa
@@ -56,32 +54,6 @@ def test_both_kinds_of_actor_die_and_the_rows_stay_the_same(cluster, command, tm
     counts = read_record(str(output)).counts
     assert counts.mined == len(TEXTS)
     assert 0 < counts.relations["explicit"] < counts.relations.total()
-
-
-def test_an_actor_does_not_grow_with_each_new_size_of_batch():
-    """In a process of its own, since oneDNN sizes its cache once."""
-    script = """
-import os, psutil, random
-from miner.pipeline import workers
-os.environ.update(workers._ENVIRONMENT)
-import torch
-from miner.pcp import int8
-if int8.AVAILABLE:
-    torch.set_num_threads(1)
-    shapes = (64, 768), (64, 1536), (64, 3072), (3072, 32)
-    layers = {
-        int8.Int8Linear(torch.ones(out, width), torch.ones(out), torch.ones(2, width)): width
-        for width, out in shapes
-    }
-    for rows in random.Random(0).sample(range(600, 1024), 200):
-        for layer, width in layers.items():
-            layer(torch.ones(rows, width))
-        print(psutil.Process().memory_info().rss)
-"""
-    sizes = list(map(int, subprocess.check_output([sys.executable, "-c", script]).split()))
-    if not sizes:
-        pytest.skip("this machine has no int8 kernels")
-    assert max(sizes) - max(sizes[:50]) < 100e6
 
 
 def test_a_cluster_with_no_gpu_is_refused(cluster, command):
