@@ -28,6 +28,7 @@ from miner.detector.lexicon import without_overlaps
 from miner.detector.model import Detector
 from miner.detector.paper import Labeller
 from miner.pipeline.record import read_record
+from miner.pipeline.workers import keep_freed_memory
 from miner.settings import Settings
 from miner.stages import EncoderStage, TreeStage, fetch_encoder, finish_explicit
 from miner.text.segments import segment
@@ -93,6 +94,7 @@ def pair_prompt(tuned: bool, texts: list[str]) -> Work:
 
 
 def _run_share(prepare: Callable[[list[str]], Work], texts: list[str], barrier: Any) -> Any:
+    keep_freed_memory()  # as the actors do
     prepare([_WARM_UP])()  # warm up
     work = prepare(texts)
     barrier.wait()

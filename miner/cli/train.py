@@ -39,9 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         command.add_argument(
             "--language", default="en", help="a code, or a language file (default: %(default)s)"
         )
-        command.add_argument(
-            "--credits", type=Path, metavar="FILE", help="Markdown on the data, for the model card"
-        )
+        files("--credits", metavar="FILE", help="Markdown on the data, for the card; repeatable")
         command.add_argument("--overwrite", action="store_true", help="replace a model in DIR")
         module.add_arguments(command)
 

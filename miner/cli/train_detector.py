@@ -54,7 +54,7 @@ def train(args: argparse.Namespace, job: "Job", report: Callable[[str], None]) -
         raise MinerError("--rules has nothing to label. Add --treebank FILE.conllu.")
     if args.recipe == "mining":
         refuse_options(args, "paper", "preset", "weighted", "search", "parameter", "detector")
-        recipes.build_detector(job, report)
+        recipes.build_detector(job, args.teacher, report)
         return
     refuse_options(args, "mining", "unlabelled")
     if job.treebanks and not job.rules:

@@ -47,6 +47,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     mining = parser.add_argument_group("with --recipe mining")
     mining.add_argument("--detector", metavar="DIR", help="the detector that it will work with")
     mining.add_argument(
+        "--recalibrate",
+        metavar="MODEL",
+        help="train nothing: fit this model's confidence to the dev split and the detector",
+    )
+    mining.add_argument(
         "--full-layers",
         type=positive,
         help="layers that update every token; fewer is faster (default: 60%% of them)",
@@ -74,7 +79,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def train(args: argparse.Namespace, job: "Job", report: Callable[[str], None]) -> None:
     if args.recipe == "paper":
-        refuse_options(args, "mining", "detector", "full_layers", "treebank", "unlabelled")
+        refuse_options(
+            args, "mining", "detector", "full_layers", "treebank", "unlabelled", "recalibrate"
+        )
         from miner.training.pairs import TEMPLATES, PairRecipe, build_pair_model
 
         templates = [*TEMPLATES] * args.search + args.template
@@ -85,8 +92,11 @@ def train(args: argparse.Namespace, job: "Job", report: Callable[[str], None]) -
         refuse_options(
             args, "paper", "task", "template", "search", "answers", "level", "batch_size"
         )
-        from miner.training.pcp import MiningRecipe, build_pcp
+        from miner.training.pcp import MiningRecipe, build_pcp, recalibrate
 
+        if args.recalibrate:
+            recalibrate(job, args.recalibrate, args.detector, report)
+            return
         models = args.detector, args.full_layers, args.teacher
         build_pcp(job, MiningRecipe(args.encoder, _schedule(args), args.pretrain, *models), report)
 

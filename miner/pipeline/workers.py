@@ -132,11 +132,11 @@ class EncoderWorker:
 
 def _prepare_process(assignment: Assignment) -> None:
     os.environ.update(assignment.environment | _ENVIRONMENT)
-    _keep_freed_memory()
+    keep_freed_memory()
     check_node(assignment)
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc hands each batch's arrays back to the kernel, and the next batch faults them in."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt

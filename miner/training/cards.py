@@ -6,6 +6,8 @@ from miner.pcp.answers import Answer
 from miner.pcp.config import PcpConfig
 from miner.training.schedule import Schedule
 
+_CARD, _SCORES = "README.md", "\n## Scores on the dev split\n"
+
 
 def write_detector_card(folder: Path, language: str, data: str, scores: dict[str, float]) -> None:
     about = (
@@ -76,9 +78,17 @@ def template_table(results: list[tuple[PcpConfig, dict[str, float]]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
+def replace_scores(folder: Path, scores: dict[str, float]) -> None:
+    path = folder / _CARD
+    if path.is_file():
+        path.write_text(path.read_text("utf-8").split(_SCORES)[0] + _score_table(scores), "utf-8")
+
+
+def _score_table(scores: dict[str, float]) -> str:
+    rows = "".join(f"| `{name}` | {value} |\n" for name, value in scores.items())
+    return f"{_SCORES}\n| Measure | Percent |\n|---|---|\n{rows}" if scores else ""
+
+
 def _write(folder: Path, title: str, about: str, data: str, scores: dict[str, float]) -> None:
     sections = [f"# {title}", about, "What it outputs is model-labelled.", "## Data", data.strip()]
-    if scores:
-        rows = "".join(f"\n| `{name}` | {value} |" for name, value in scores.items())
-        sections += ["## Scores on the dev split", f"| Measure | Percent |\n|---|---|{rows}"]
-    (folder / "README.md").write_text("\n\n".join(sections) + "\n", "utf-8")
+    (folder / _CARD).write_text("\n\n".join(sections) + "\n" + _score_table(scores), "utf-8")

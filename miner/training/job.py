@@ -21,7 +21,7 @@ class Job:
     treebanks: list[Path]
     language: str
     output: Path
-    credits: Path | None
+    credits: Sequence[Path]
     overwrite: bool
     split: str = "train"
     rules: Path | None = None  # if given, they label the treebanks with relations
@@ -38,8 +38,9 @@ class Job:
             self.finish()
         elif self.output.exists() and any(self.output.iterdir()) and not self._checkpoints():
             raise MinerError(f"{self.output} is not empty. Choose another, or pass --overwrite.")
-        if self.credits is not None and not self.credits.is_file():
-            raise MinerError(f"No credits file at {self.credits}. Check the path.")
+        for path in self.credits:
+            if not path.is_file():
+                raise MinerError(f"No credits file at {path}. Check the path.")
         train = list(map(_without_senseless, read_corpus(self.corpus, self.split)))
         dev = read_dev(self.corpus) if self.split == "train" else []
         if self.rules is None:
@@ -96,7 +97,7 @@ class Job:
         note = f"Trained on {names}: {len(train)} documents with relations, {words:,} words."
         if self.rules is not None:
             note += f" The treebanks' relations are rule-labelled, by `{self.rules.name}`."
-        return f"{note}\n\n{self.credits.read_text('utf-8')}" if self.credits else note
+        return "\n\n".join([note, *(path.read_text("utf-8-sig").strip() for path in self.credits)])
 
 
 def _without_senseless(document: Document) -> Document:

@@ -1,5 +1,6 @@
 """Train a mining model: unwritten connectives at masks, and a second opinion on the trees."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +14,7 @@ from miner.pcp.encoder import layer_count
 from miner.pcp.hub import Source
 from miner.rows import to_table
 from miner.settings import Settings
+from miner.stages import load_reader
 from miner.training import cards
 from miner.training.calibration import calibrate
 from miner.training.cloze import in_running_text, read_cloze
@@ -76,6 +78,24 @@ def build_pcp(job: Job, recipe: MiningRecipe, report: Callable[[str], None]) -> 
     report(format_scores(scores))
     cards.write_pcp_card(job.output, config, schedule, "\n\n".join(notes), scores)
     job.finish()
+
+
+def recalibrate(job: Job, model: str, detector: str | None, report: Callable[[str], None]) -> None:
+    """Copy a mining model, with the weights that mix it with this detector fitted afresh."""
+    settings = Settings("all", job.language_code, model, detector)
+    settings.check()
+    if settings.is_pair_model:
+        raise MinerError(f"{model} is a pair model, which has no calibration.")
+    folder, (_, dev, _) = settings.model_folder(), job.read()
+    job.require(dev)
+    config = PcpConfig.load(folder)
+    validation = validate_on(dev, build_examples(dev, job.load_detector(detector), config), config)
+    scores, calibrated = validation.judge(load_reader(folder, None)(validation.windows))
+    report(format_scores(scores))
+    if folder.resolve() != job.output.resolve():
+        shutil.copytree(folder, job.output, dirs_exist_ok=True)
+    calibrated.save(job.output)
+    cards.replace_scores(job.output, scores)
 
 
 def _teacher_folder(name: str, student: PcpConfig) -> Path:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from math import prod
+from pathlib import Path
 
 from miner.annotator import Annotator
 from miner.errors import MinerError
@@ -12,18 +13,23 @@ from miner.training.detector import train_detector
 from miner.training.job import Job
 from miner.training.presets import Experiment, Parameters
 from miner.training.scoring import evaluate, format_scores
+from miner.training.self_labelling import label_passages
 
 
-def build_detector(job: Job, report: Callable[[str], None]) -> None:
+def build_detector(job: Job, teacher: str, report: Callable[[str], None]) -> None:
     train, dev, treebanks = job.read_for_trees()
+    language, notes, taught = Language.load(job.language), [job.data_note(train)], []
+    if passages := job.passages():
+        report(f"The teacher is labelling {len(passages):,} passages")
+        taught = label_passages(passages, Annotator("all", language.code, teacher))
+        notes.append(job.unlabelled_note(passages, Path(teacher).name))
     report(f"Training on {len(train)} documents")
-    language = Language.load(job.language)
-    train_detector(train, treebanks, language).save(job.output)
+    train_detector(train, treebanks, language, taught).save(job.output)
     scores = {}
     if dev:
         scores = evaluate(Annotator("explicit", language.code, detector=job.output), dev)
         report(format_scores(scores))
-    cards.write_detector_card(job.output, language.code, job.data_note(train), scores)
+    cards.write_detector_card(job.output, language.code, "\n\n".join(notes), scores)
 
 
 def build_paper_detector(

@@ -11,6 +11,7 @@ import transformers
 
 from miner import Annotator
 from miner.cli.main import main
+from miner.pcp.config import PcpConfig
 from miner.settings import Settings
 from miner.stages import fetch_encoder
 from miner.training.readers import read_corpus
@@ -77,3 +78,9 @@ def test_a_trained_adapter_mines_as_it_scored_in_training(corpus, detector, tmp_
     card = (tmp_path / "pupil" / "README.md").read_text()
     assert "words of `text.parquet`, model-labelled by `pcp`" in card
     assert len(Annotator(model=tmp_path / "pupil", detector=detector)(SAMPLE))
+
+    arguments = ["train", "pcp", corpus, "--recalibrate", tmp_path / "pcp", "-o", tmp_path / "new"]
+    assert main(list(map(str, arguments))) == 0  # for the bundled detector
+    old, new = (PcpConfig.load(tmp_path / name) for name in ("pcp", "new"))
+    assert old.calibration != new.calibration and old.answers == new.answers
+    assert (tmp_path / "new" / "README.md").read_text().count("`connective_f1`") == 1
