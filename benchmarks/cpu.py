@@ -37,7 +37,7 @@ from miner.training.readers import read_corpus
 
 Work = Callable[[], tuple[int, int]]  # returns its outputs and tokens
 CORES = len(os.sched_getaffinity(0))
-EXPLICIT, DEFAULT = Settings("explicit"), Settings()
+EXPLICIT, DEFAULT, SMALL = Settings("explicit"), Settings(), Settings(model="small")
 TREES, PLAIN, TUNED = "the paper's trees", "plain pair prompt", "tuned pair prompt"
 _BATCH_WORDS = 150_000
 _WARM_UP = "It rained, so we stayed in. The roof leaked."
@@ -80,9 +80,9 @@ def tree_stage(depth: str, texts: list[str]) -> Work:
     return over_batches(step, list(batches(texts, _BATCH_WORDS)))
 
 
-def encoder_stage(texts: list[str]) -> Work:
-    encoder = EncoderStage(DEFAULT, "cpu", threads=1)
-    proposed = list(map(TreeStage(DEFAULT), batches(texts, _BATCH_WORDS)))
+def encoder_stage(settings: Settings, texts: list[str]) -> Work:
+    encoder = EncoderStage(settings, "cpu", threads=1)
+    proposed = list(map(TreeStage(settings), batches(texts, _BATCH_WORDS)))
     return over_batches(lambda p: (len(encoder(p).relations), len(p.windows.pieces)), proposed)
 
 
@@ -115,14 +115,14 @@ def on_every_core(
 
 
 def whole_job(
-    stage: Measurement, texts: list[str], copies: int, relations: str, folder: Path
+    stage: Measurement, texts: list[str], copies: int, option: tuple[str, ...], folder: Path
 ) -> tuple[Measurement, float]:
     """A real run over copies of the texts that `stage` was timed on, and its start-up seconds."""
-    source, output = folder / f"{relations}-in", folder / f"{relations}-out"
+    source, output = folder / f"{option[1]}-in", folder / f"{option[1]}-out"
     source.mkdir()
     for copy in range(copies):
         pq.write_table(pa.table({"text": texts}), source / f"{copy}.parquet", row_group_size=1000)
-    command = ["-m", "miner.run", source, "-o", output, "--relations", relations]
+    command = ["-m", "miner.run", source, "-o", output, *option]
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     subprocess.run(
         [sys.executable, *map(str, command)], check=True, stdout=sys.stderr, env=environment
@@ -134,7 +134,7 @@ def whole_job(
         )
     job = replace(
         stage,
-        name=f"`miner run --relations {relations}`",
+        name=f"`miner run {' '.join(option)}`",
         seconds=seconds["mining"],
         words=copies * stage.words,
         tokens=copies * stage.tokens,
@@ -169,21 +169,26 @@ def main() -> None:
                 "... and senses, arguments, rows", partial(tree_stage, "relations"), texts, TREES
             ),
         ]
-        explicit_job, explicit_startup = whole_job(rows[-1], texts, args.copies, "explicit", folder)
+        startups = {}
+
+        def add_job(texts: list[str], copies: int, *option: str) -> None:
+            job, startups[f"{option[1]}_startup_seconds"] = whole_job(
+                rows[-1], texts, copies, option, folder
+            )
+            rows.append(job)
+
+        add_job(texts, args.copies, "--relations", "explicit")
+        fewest, both = first_words(few, args.encoder_words // 6), f"{PLAIN}; {TUNED}"
         rows += [
-            explicit_job,
-            on_every_core(
-                PLAIN, partial(pair_prompt, False), first_words(few, args.encoder_words // 6)
-            ),
+            on_every_core(PLAIN, partial(pair_prompt, False), fewest),
             on_every_core(TUNED, partial(pair_prompt, True), few, PLAIN),
-            on_every_core(
-                "Trees and windows for the encoder", partial(tree_stage, "windows"), texts
-            ),
-            on_every_core("Encoder", encoder_stage, few, f"{PLAIN}; {TUNED}"),
+            on_every_core("Trees and windows", partial(tree_stage, "windows"), texts),
         ]
-        full_job, full_startup = whole_job(rows[-1], few, 1, "all", folder)
-    startup = {"explicit_startup_seconds": explicit_startup, "all_startup_seconds": full_startup}
-    report([*rows, full_job], dict(startup), args.json)
+        for settings, copies in (DEFAULT, 1), (SMALL, 3):
+            stage = partial(encoder_stage, settings)
+            rows.append(on_every_core(f"Encoder of {settings.model}", stage, few, both))
+            add_job(few, copies, "--model", settings.model)
+    report(rows, dict(startups), args.json)
 
 
 if __name__ == "__main__":

@@ -59,8 +59,17 @@ def test_sense_spellings(label, expected):
     assert senses.normalise(label) == expected
 
 
-def test_the_bundled_models_keep_their_dev_scores(corpora, capsys):
-    assert main(["evaluate", str(corpora / "gum"), "--split", "dev", "--json"]) == 0
+@pytest.mark.parametrize(
+    ("option", "lowest"),
+    [
+        ("--model=base", (90, 83, 73, 37)),
+        ("--model=small", (87, 78, 70, 28)),
+        ("--relations=explicit", (87, 78, 70)),
+    ],
+)
+def test_the_bundled_models_keep_their_dev_scores(option, lowest, corpora, capsys):
+    assert main(["evaluate", str(corpora / "gum"), "--split", "dev", "--json", option]) == 0
     scores = json.loads(capsys.readouterr().out)
-    floors = {"connective_f1": 89, "sense_accuracy": 82, "arguments_right": 71, "implicit_f1": 35}
+    names = "connective_f1", "sense_accuracy", "arguments_right", "implicit_f1"
+    floors = dict(zip(names, lowest, strict=False))
     assert {name: min(scores[name], floor) for name, floor in floors.items()} == floors
