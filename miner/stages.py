@@ -65,13 +65,12 @@ class TreeStage:
     def __call__(self, texts: pa.LargeStringArray) -> Proposed:
         """Texts are valid UTF-8 or null. What is found in one does not depend on the others."""
         segments, words, skipped = self._read(texts)
-        proposals = propose(self.detector, segments, for_encoder=self._config is not None)
-        windows = None
         if self._config and self._config.template:
-            proposals = settle(proposals, self.detector.threshold, self._config)
-            windows = self._prompts(pairs_to_read(proposals, self._config))
-        elif self._config:
-            windows = self._windows(segments, proposals.candidates)
+            proposals = settle(self.detector, segments, self._config)
+            prompts = self._prompts(pairs_to_read(proposals, self._config))
+            return Proposed(proposals, prompts, words, skipped)
+        proposals = propose(self.detector, segments, for_encoder=self._config is not None)
+        windows = self._windows(segments, proposals.candidates) if self._config else None
         return Proposed(proposals, windows, words, skipped)
 
     def _read(self, texts: pa.LargeStringArray) -> tuple[Segments, np.ndarray, pa.StringArray]:

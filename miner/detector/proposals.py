@@ -34,7 +34,10 @@ class Proposals:
         return opens & (anchors.entry < 0)
 
 
-def propose(detector: Detector, segments: Segments, for_encoder: bool) -> Proposals:
+def propose(
+    detector: Detector, segments: Segments, for_encoder: bool, with_sites: bool = False
+) -> Proposals:
+    """An encoder also gets the doubtful candidates, several choices of arguments, and the sites."""
     clauses = detector.weights.tagger.tag(segments)
     anchors, logits = detector.score_connectives(clauses)
     if for_encoder:
@@ -43,19 +46,21 @@ def propose(detector: Detector, segments: Segments, for_encoder: bool) -> Propos
         rows, choices = without_overlaps(anchors, logits, detector.threshold), 1
     candidates = detector.with_arguments(clauses, anchors.take(rows), logits[rows], choices)
     senses = detector.sense_probabilities(clauses, candidates.anchors)
-    if for_encoder:
+    if for_encoder or with_sites:
         anchors, logits = detector.score_sites(clauses)
-        rows = logits >= _DOUBTFUL_SITE
+        rows = logits >= (_DOUBTFUL_SITE if for_encoder else 0)
         inner = detector.with_arguments(clauses, anchors.take(rows), logits[rows], choices)
-        candidates = candidates.followed_by(inner).followed_by(_sentence_boundaries(clauses))
-    else:  # the encoder has a calibration of its own
+        candidates = candidates.followed_by(inner).followed_by(
+            _sentence_boundaries(clauses, choices)
+        )
+    if not for_encoder:  # the encoder has a calibration of its own
         probability = candidates.argument_probability**detector.weights.arguments.exponent
         candidates = candidates._replace(argument_probability=probability)
     is_coordinator = word_classes.COORDINATOR[clauses.tagged.word_class]
     return Proposals(segments, is_coordinator, candidates, senses, detector.senses)
 
 
-def _sentence_boundaries(clauses: Clauses) -> Candidates:
+def _sentence_boundaries(clauses: Clauses, choices: int) -> Candidates:
     """The sites between two sentences of a paragraph, with those sentences as arguments.
 
     Both must read as prose, which keeps out menus, tables, code and most references.
@@ -75,9 +80,9 @@ def _sentence_boundaries(clauses: Clauses) -> Candidates:
     earlier = np.flatnonzero(
         (np.diff(tagged.segments.paragraph) == 0) & is_prose[:-1] & is_prose[1:]
     )
-    ranges = np.zeros((len(earlier), _ARGUMENT_CHOICES, 4), np.int32)
+    ranges = np.zeros((len(earlier), choices, 4), np.int32)
     ranges[:, 0] = np.column_stack([edges[earlier + step] for step in (0, 1, 1, 2)])
-    probability = np.zeros((len(earlier), _ARGUMENT_CHOICES), np.float32)
+    probability = np.zeros((len(earlier), choices), np.float32)
     probability[:, 0] = _WHOLE_SENTENCES_RIGHT
     anchors = Anchors.at_sites(edges[earlier + 1].astype(np.int64))
     return Candidates(anchors, np.zeros(len(earlier), np.float32), ranges, probability)

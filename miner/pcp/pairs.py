@@ -7,30 +7,30 @@ import pyarrow as pa
 
 from miner.detector.decisions import explicit_relations
 from miner.detector.forest import sigmoid
-from miner.detector.lexicon import without_overlaps
-from miner.detector.proposals import Proposals
+from miner.detector.model import Detector
+from miner.detector.proposals import Proposals, propose
 from miner.pcp.answers import Answer
 from miner.pcp.config import PcpConfig
 from miner.pcp.decisions import Readings, is_open, softmax, unmarked_relations
 from miner.pcp.prompts import Pairs
 from miner.rows import Found, to_table
 from miner.senses import NO_RELATION, at_level
+from miner.text.segments import Segments
 
 
-def settle(proposals: Proposals, threshold: float, config: PcpConfig) -> Proposals:
-    """Only the connectives and sites that the trees believe in, each kind in text order."""
+def settle(detector: Detector, segments: Segments, config: PcpConfig) -> Proposals:
+    """The trees' connectives, then the sites that those leave open, each in text order."""
+    proposals = propose(detector, segments, False, with_sites=not config.labels_explicit)
     candidates, count = proposals.candidates, len(proposals.sense_probabilities)
-    connectives = candidates.take(np.arange(count))
-    sure = np.arange(count)[without_overlaps(connectives.anchors, connectives.logit, threshold)]
-    is_site = is_open(proposals, candidates.ranges[sure, 0]) & (candidates.logit[count:] >= 0)
-    sites = count + np.flatnonzero(is_site & (not config.labels_explicit))
-    sure, sites = (
-        rows[np.argsort(candidates.anchors.start[rows], kind="stable")] for rows in (sure, sites)
+    sites = count + np.flatnonzero(is_open(proposals, candidates.ranges[:count, 0]))
+    connectives, sites = (
+        rows[np.argsort(candidates.anchors.start[rows], kind="stable")]
+        for rows in (np.arange(count), sites)
     )
     return replace(
         proposals,
-        candidates=candidates.take(np.append(sure, sites)),
-        sense_probabilities=proposals.sense_probabilities[sure],
+        candidates=candidates.take(np.append(connectives, sites)),
+        sense_probabilities=proposals.sense_probabilities[connectives],
     )
 
 

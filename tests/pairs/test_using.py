@@ -38,9 +38,10 @@ def test_the_command_keeps_the_users_fields(model, tmp_path, capsys):
 def test_mining_keeps_the_trees_relations_and_labels_the_open_sites(model):
     texts = [TEXT, "", *SAMPLE, *(scrambled(seed) for seed in range(5))]
     rows = Annotator(model=model)(texts).to_pylist()
-    explicit = [row["connective_spans"] for row in rows if row["type"] == "explicit"]
-    assert explicit == Annotator("explicit")(texts)["connective_spans"].to_pylist()
+    explicit = [row for row in rows if row["type"] == "explicit"]
+    assert explicit == Annotator("explicit")(texts).to_pylist()
     sites = [row for row in rows if row["type"] != "explicit"]
+    assert len(Annotator(model=model)(["", "Hello"])) == 0
     assert [(row["arg2"], row["connective"]) for row in sites if row["row"] == 0] == [
         ("My aunt slipped.", "so")
     ]
