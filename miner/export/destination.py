@@ -6,6 +6,7 @@ import posixpath
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import PurePosixPath
 from typing import IO
 
 import fsspec
@@ -24,14 +25,13 @@ class Folder:
     def __init__(self, fs: fsspec.AbstractFileSystem, path: str, stack: ExitStack) -> None:
         self._fs, self._path, self._stack = fs, path, stack
         self._appending: dict[str, IO[bytes]] = {}
-        self.entries: set[str] = set()  # names two levels deep, so not each text in `train/raw`
+        self.names: set[str] = set()
 
     def __contains__(self, name: str) -> bool:
         return name in self._appending
 
     def create(self, name: str) -> IO[bytes]:
-        parts = name.split("/")
-        self.entries.update((parts[0], "/".join(parts[:2])))
+        self.names.add(name)
         path = f"{self._path}/{name}"
         if _has_folders(self._fs):  # on S3 it would create a mistyped bucket
             self._fs.makedirs(posixpath.dirname(path), exist_ok=True)
@@ -74,7 +74,7 @@ def staged_folder(url: str, overwrite: bool) -> Iterator[Folder]:
         with ExitStack() as stack:
             folder = Folder(fs, staging, stack)
             yield folder
-            folder.write(MANIFEST, "\n".join(sorted(folder.entries)) + "\n")
+            folder.write(MANIFEST, "\n".join(sorted(folder.names)) + "\n")
         _check_replaceable(url, overwrite)  # an export can take hours
         _swap(fs, staging, path)
     except OSError as error:
@@ -91,9 +91,12 @@ def _check_replaceable(url: str, overwrite: bool) -> None:
     ours = {MANIFEST}
     if MANIFEST in entries:
         ours.update(storage.read_bytes(f"{url}/{MANIFEST}").decode().splitlines())
-    for inner in entries & {posixpath.dirname(entry) for entry in ours}:
-        entries.update(f"{inner}/{entry}" for entry in storage.list_names(f"{url}/{inner}"))
-    if foreign := sorted(entry for entry in entries - ours if not entry.endswith(".DS_Store")):
+    folders = {str(parent) for entry in ours for parent in PurePosixPath(entry).parents}
+    for inner in sorted(folders):  # each after its parent
+        if inner in entries:
+            entries.update(f"{inner}/{entry}" for entry in storage.list_names(f"{url}/{inner}"))
+    others = entries - ours - folders
+    if foreign := sorted(entry for entry in others if not entry.endswith(".DS_Store")):
         raise MinerError(
             f"{name} holds {foreign[0]!r}, which no export wrote. Choose a new or empty folder."
         )

@@ -40,10 +40,12 @@ def test_overwrite_never_deletes_what_no_export_wrote(tmp_path, export, refusal,
     assert contents(tmp_path) == before
 
 
-def test_overwrite_looks_inside_the_splits_folders(export, refusal, mined):
+@pytest.mark.parametrize("name", ["train/output.json", "train/raw/my_text"])
+def test_overwrite_looks_inside_the_splits_folders(export, refusal, mined, name):
     folder = export(mined, "--format", "conll16")
-    (folder / "train/output.json").write_text("a parser's")
-    assert "train/output.json" in refusal(mined, folder, "--overwrite")
+    assert main(["export", mined, "-o", str(folder), "--overwrite", "--format", "conll16"]) == 0
+    (folder / name).write_text("a parser's")
+    assert name in refusal(mined, folder, "--overwrite")
 
 
 def test_a_failed_move_puts_the_earlier_export_back(tmp_path, export, refusal, mined, monkeypatch):
