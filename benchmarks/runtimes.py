@@ -60,8 +60,8 @@ class OneWindow(nn.Module):
         return mixed.transpose(1, 2).squeeze(0)
 
     def forward(self, pieces: torch.Tensor, positions: torch.Tensor, reads: torch.Tensor) -> tuple:
-        unused = torch.empty(0)
-        return self.encoder(Batch(pieces, positions, [], reads, [], np.empty(0), unused, unused))
+        unused = [torch.empty(0)] * 3
+        return self.encoder(Batch(pieces, positions, [], reads, [], np.empty(0), *unused))
 
 
 class Exported(nn.Module):

@@ -34,6 +34,10 @@ class Settings:
     def is_pair_model(self) -> bool:
         return self.uses_encoder and self._pcp_config()["template"] is not None
 
+    def encoder_bytes(self) -> int:
+        """The size of the encoder's weights; 0 if there is none."""
+        return self._pcp_config()["encoder"]["weight_bytes"] if self.uses_encoder else 0
+
     def sense_inventories(self) -> dict[str, str]:
         """The scheme that each model's senses are from, under "detector" and "model"."""
         detector = json.loads((self.detector_folder() / DETECTOR_CONFIG).read_bytes())
@@ -47,7 +51,7 @@ class Settings:
         if not self.is_pair_model:
             return []
         config = self._pcp_config()
-        if "{connective}" in config["template"]:
+        if shows_connective(config["template"]):
             return ["This model names the senses of written connectives, and finds no others."]
         if all(sense != NO_RELATION for *_, sense in config["answers"]):
             return ['This model has no answer for "no relation", so it labels every site.']
@@ -112,6 +116,10 @@ class Settings:
         if self.uses_encoder:
             folders["model"] = self.model_folder()
         return {role: _fingerprint(folder) for role, folder in folders.items()}
+
+
+def shows_connective(template: str) -> bool:
+    return "{connective}" in template
 
 
 def _bundled(config: str) -> list[str]:

@@ -1,5 +1,6 @@
 """The stages of mining. Each takes a batch and returns a batch; none knows of files or Ray."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,22 +57,12 @@ class TreeStage:
 
     def __init__(self, settings: Settings) -> None:
         self.detector = Detector.load(settings.detector_folder())
-        self._config = PcpConfig.load(settings.model_folder()) if settings.uses_encoder else None
-        if self._config and self._config.template:
-            self._prompts = PromptBuilder(self._config.template, self._config.vocabulary())
-        elif self._config:
-            self._windows = WindowBuilder(self._config.vocabulary())
+        self._propose = _proposer(self.detector, settings)
 
     def __call__(self, texts: pa.LargeStringArray) -> Proposed:
         """Texts are valid UTF-8 or null. What is found in one does not depend on the others."""
         segments, words, skipped = self._read(texts)
-        if self._config and self._config.template:
-            proposals = settle(self.detector, segments, self._config)
-            prompts = self._prompts(pairs_to_read(proposals, self._config))
-            return Proposed(proposals, prompts, words, skipped)
-        proposals = propose(self.detector, segments, for_encoder=self._config is not None)
-        windows = self._windows(segments, proposals.candidates) if self._config else None
-        return Proposed(proposals, windows, words, skipped)
+        return Proposed(*self._propose(segments), words, skipped)
 
     def _read(self, texts: pa.LargeStringArray) -> tuple[Segments, np.ndarray, pa.StringArray]:
         """The texts that are to be mined, with the others blanked; word counts; skip reasons."""
@@ -87,6 +78,30 @@ class TreeStage:
             segments = segment(pc.if_else(foreign, "", texts), language)
         reason = np.select([too_long, foreign, words == 0], [1, 2, 3])
         return segments, words, pa.array([None, "too_long", "other_language", "empty"]).take(reason)
+
+
+def _proposer(
+    detector: Detector, settings: Settings
+) -> Callable[[Segments], tuple[Proposals, Windows | None]]:
+    """How the trees prepare text for this kind of model."""
+    if not settings.uses_encoder:
+        return lambda segments: (propose(detector, segments, for_encoder=False), None)
+    config = PcpConfig.load(settings.model_folder())
+    if config.template:
+        prompts = PromptBuilder(config.template, config.vocabulary())
+
+        def for_pairs(segments: Segments) -> tuple[Proposals, Windows]:
+            proposals = settle(detector, segments, config)
+            return proposals, prompts(pairs_to_read(proposals, config))
+
+        return for_pairs
+    windows = WindowBuilder(config.vocabulary())
+
+    def for_running_text(segments: Segments) -> tuple[Proposals, Windows]:
+        proposals = propose(detector, segments, for_encoder=True)
+        return proposals, windows(proposals)
+
+    return for_running_text
 
 
 def finish_explicit(proposed: Proposed, settings: Settings) -> Mined:

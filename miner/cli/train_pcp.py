@@ -42,6 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--epochs", type=positive, help="default: 4 for mining, 3 for the paper")
     parser.add_argument("--learning-rate", type=float, help="default: by recipe and tuning")
+    parser.add_argument(
+        "--frozen-layers",
+        type=positive,
+        help="the lowest layers, which lora leaves alone; more trains faster (default: 2)",
+    )
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
 
     mining = parser.add_argument_group("with --recipe mining")
@@ -108,6 +113,9 @@ def _schedule(args: argparse.Namespace) -> schedules.Schedule:
         preset = schedules.PAPER_WITH_LORA if args.tuning == "lora" else schedules.PAPER
     else:
         preset = schedules.FULL if args.tuning == "full" else schedules.Schedule()
-    given = {name: getattr(args, name) for name in ("epochs", "learning_rate", "seed")}
+    if args.frozen_layers and not preset.rank:
+        raise MinerError("--frozen-layers needs --tuning lora.")
+    names = "epochs", "learning_rate", "frozen_layers", "seed"
+    given = {name: getattr(args, name) for name in names}
     given["batch_windows"] = args.batch_size
     return replace(preset, **{name: value for name, value in given.items() if value is not None})

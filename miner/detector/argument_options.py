@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miner.detector.cuts import SENTENCES_BACK
 from miner.detector.features import Window, between
 from miner.detector.lexicon import Anchors
 from miner.detector.tagging import Clauses, to_byte
 
 _SURE_CUT = to_byte(np.array(1.5))
-_SENTENCES_BACK = 3
 
 
 class Options(NamedTuple):
@@ -59,7 +59,7 @@ def arg1_options(clauses: Clauses, anchors: Anchors, arg2: Options) -> Options:
         *((arg2.end, end) for end in [*later, window.stop]),
         (np.where(is_embedded, window.first, -1), window.stop),
     ]
-    for back in range(1, _SENTENCES_BACK + 1):
+    for back in range(1, SENTENCES_BACK + 1):
         sentence = np.maximum(window.sentence - back, 0)
         reachable = (window.sentence >= back) & (anchors.entry >= 0)
         reachable &= segments.document[sentence] == segments.document[window.sentence]

@@ -27,9 +27,9 @@ def explicit_relations(
     return Found(
         np.full(len(sense), EXPLICIT),
         connectives.anchors,
-        connectives.ranges[:, 0],
+        connectives.ranges,
         pa.array(senses).take(sense),
         None,
         sigmoid(connectives.logit) * sense_right,
-        connectives.argument_probability[:, 0],
+        connectives.argument_probability,
     )

@@ -28,7 +28,7 @@ _WEIGHTS = "detector.safetensors"
 
 
 class Candidates(NamedTuple):
-    """Anchors with the trees' view of them. Each has at least one choice of arguments."""
+    """Anchors with the trees' view of them. Each has two arguments."""
 
     anchors: Anchors
     logit: np.ndarray  # that a relation holds here
@@ -103,13 +103,11 @@ class Detector:
         table[anchor, sense] = sigmoid(weights.senses.logits(features))
         return table / table.sum(1, keepdims=True)
 
-    def with_arguments(
-        self, clauses: Clauses, anchors: Anchors, logits: np.ndarray, choices: int
-    ) -> Candidates:
+    def with_arguments(self, clauses: Clauses, anchors: Anchors, logits: np.ndarray) -> Candidates:
         """Anchors with no possible arguments, such as a text's opening `But`, are dropped."""
         kind = self.weights.lexicon.kind_of(anchors)
-        ranges, probability = self.weights.arguments.choose(clauses, anchors, kind, choices)
-        return Candidates(anchors, logits, ranges, probability).take(probability[:, 0] > 0)
+        ranges, probability = self.weights.arguments.choose(clauses, anchors, kind)
+        return Candidates(anchors, logits, ranges, probability).take(probability > 0)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from miner.detector import word_classes
+from miner.detector.cuts import Cuts, cuts_around
 from miner.detector.features import between
 from miner.detector.lexicon import Anchors, without_overlaps
 from miner.detector.model import Candidates, Detector
@@ -14,8 +15,7 @@ from miner.text.tokens import LOWER, running_total
 
 # The encoder hardly ever overturns the trees below these logits.
 _DOUBTFUL_CONNECTIVE, _DOUBTFUL_SITE = -4.0, -3.0
-_ARGUMENT_CHOICES = 6
-_WHOLE_SENTENCES_RIGHT = 0.95  # a starting point that the encoder corrects
+_WHOLE_SENTENCES_RIGHT = 0.95
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Proposals:
     candidates: Candidates  # the connectives, then any implicit sites
     sense_probabilities: np.ndarray  # per connective
     senses: list[str]
+    cuts: Cuts | None  # for an encoder that chooses the arguments afresh
 
     @property
     def is_boundary(self) -> np.ndarray:
@@ -37,30 +38,29 @@ class Proposals:
 def propose(
     detector: Detector, segments: Segments, for_encoder: bool, with_sites: bool = False
 ) -> Proposals:
-    """An encoder also gets the doubtful candidates, several choices of arguments, and the sites."""
-    clauses = detector.weights.tagger.tag(segments)
+    """An encoder also gets the doubtful candidates, their cuts, and the sites."""
+    clauses, cuts = detector.weights.tagger.tag(segments), None
     anchors, logits = detector.score_connectives(clauses)
     if for_encoder:
-        rows, choices = logits >= _DOUBTFUL_CONNECTIVE, _ARGUMENT_CHOICES
+        rows = logits >= _DOUBTFUL_CONNECTIVE
     else:
-        rows, choices = without_overlaps(anchors, logits, detector.threshold), 1
-    candidates = detector.with_arguments(clauses, anchors.take(rows), logits[rows], choices)
+        rows = without_overlaps(anchors, logits, detector.threshold)
+    candidates = detector.with_arguments(clauses, anchors.take(rows), logits[rows])
     senses = detector.sense_probabilities(clauses, candidates.anchors)
     if for_encoder or with_sites:
         anchors, logits = detector.score_sites(clauses)
         rows = logits >= (_DOUBTFUL_SITE if for_encoder else 0)
-        inner = detector.with_arguments(clauses, anchors.take(rows), logits[rows], choices)
-        candidates = candidates.followed_by(inner).followed_by(
-            _sentence_boundaries(clauses, choices)
-        )
-    if not for_encoder:  # the encoder has a calibration of its own
-        probability = candidates.argument_probability**detector.weights.arguments.exponent
-        candidates = candidates._replace(argument_probability=probability)
+        inner = detector.with_arguments(clauses, anchors.take(rows), logits[rows])
+        candidates, boundaries = candidates.followed_by(inner), _sentence_boundaries(clauses)
+        if for_encoder:
+            cuts = cuts_around(clauses, candidates.anchors, candidates.ranges[:, 2])
+            cuts = cuts.followed_by(Cuts.without_choice(boundaries.anchors))
+        candidates = candidates.followed_by(boundaries)
     is_coordinator = word_classes.COORDINATOR[clauses.tagged.word_class]
-    return Proposals(segments, is_coordinator, candidates, senses, detector.senses)
+    return Proposals(segments, is_coordinator, candidates, senses, detector.senses, cuts)
 
 
-def _sentence_boundaries(clauses: Clauses, choices: int) -> Candidates:
+def _sentence_boundaries(clauses: Clauses) -> Candidates:
     """The sites between two sentences of a paragraph, with those sentences as arguments.
 
     Both must read as prose, which keeps out menus, tables, code and most references.
@@ -80,9 +80,7 @@ def _sentence_boundaries(clauses: Clauses, choices: int) -> Candidates:
     earlier = np.flatnonzero(
         (np.diff(tagged.segments.paragraph) == 0) & is_prose[:-1] & is_prose[1:]
     )
-    ranges = np.zeros((len(earlier), choices, 4), np.int32)
-    ranges[:, 0] = np.column_stack([edges[earlier + step] for step in (0, 1, 1, 2)])
-    probability = np.zeros((len(earlier), choices), np.float32)
-    probability[:, 0] = _WHOLE_SENTENCES_RIGHT
+    ranges = np.column_stack([edges[earlier + step] for step in (0, 1, 1, 2)]).astype(np.int32)
+    probability = np.full(len(earlier), _WHOLE_SENTENCES_RIGHT, np.float32)
     anchors = Anchors.at_sites(edges[earlier + 1].astype(np.int64))
     return Candidates(anchors, np.zeros(len(earlier), np.float32), ranges, probability)

@@ -17,7 +17,8 @@ class Batch(NamedTuple):
     read_counts: list[int]  # per window
     candidates: np.ndarray  # the candidates that this batch answers
     candidate_reads: torch.Tensor  # per candidate, into `reads`
-    argument_edges: torch.Tensor  # per candidate, into `pieces`
+    cut_pieces: torch.Tensor  # per candidate, into `pieces`
+    cut_features: torch.Tensor
 
     def to(self, device: torch.device) -> "Batch":
         """This batch must be on the CPU."""
@@ -100,5 +101,6 @@ class Batcher:
             np.diff(np.searchsorted(reads, np.append(packed_starts, len(places)))).tolist(),
             candidates,
             tensor(candidate_reads),
-            tensor(windows.argument_edges[candidates] - candidate_shift[:, None, None]),
+            tensor(windows.cut_pieces[candidates] - candidate_shift[:, None, None]),
+            tensor(windows.cut_features[candidates]),
         )

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from miner.pcp.answers import Answer
 from miner.pcp.hub import Source, Vocabulary
-from miner.pcp.prompts import shows_connective
-from miner.settings import MODEL_FORMAT, PCP_CONFIG
+from miner.settings import MODEL_FORMAT, PCP_CONFIG, shows_connective
 
 
 @dataclass(frozen=True)
@@ -16,7 +15,7 @@ class Calibration:
 
     connective: tuple[float, ...] = (0.5, 0.5, 0.0)  # trees, encoder, bias
     sense: tuple[float, ...] = (0.5, 0.5)  # trees, encoder
-    arguments: tuple[float, ...] = (1.0, 1.0, 0.0)  # trees, encoder, bias
+    arguments: tuple[float, ...] = (1.0, 0.0)  # encoder, bias
     boundary: tuple[float, ...] = (1.0, 0.0, 0.0)  # encoder, then trees and bias against none
     inner: tuple[float, ...] = (1.0, 0.0, 0.0)  # the same inside a sentence
 
@@ -49,6 +48,10 @@ class PcpConfig:
         config["answers"] = [Answer(*answer) for answer in config["answers"]]
         config["calibration"] = Calibration(**config["calibration"])
         return cls(**config)
+
+    def answer_pieces(self) -> list[int]:
+        vocabulary = self.vocabulary()
+        return [vocabulary.answer_piece(answer.word) for answer in self.answers]
 
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.encoder.folder())

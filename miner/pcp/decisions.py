@@ -12,6 +12,7 @@ from miner.detector.model import Candidates
 from miner.detector.proposals import Proposals
 from miner.pcp.answers import Answer
 from miner.pcp.config import PcpConfig
+from miner.pcp.layouts import choose_arguments
 from miner.rows import ENTREL, IMPLICIT, Found
 from miner.senses import ENTREL as ENTREL_SENSE
 from miner.senses import NO_RELATION, at_level
@@ -19,6 +20,7 @@ from miner.senses import NO_RELATION, at_level
 # F1 peaks where the threshold is half of it.
 _CONNECTIVE_THRESHOLD = -0.2
 _LEAST_IMPLICIT_CONFIDENCE = 0.22
+_SUREST_ARGUMENTS = 0.995  # even a sole layout may be wrong
 
 
 class Readings(NamedTuple):
@@ -27,7 +29,8 @@ class Readings(NamedTuple):
     answers: np.ndarray
     connective: np.ndarray
     senses: np.ndarray
-    arguments: np.ndarray
+    layouts: np.ndarray  # the likeliest
+    layout_probabilities: np.ndarray
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -58,8 +61,13 @@ class Terms:
         columns = [known.get(sense, -1) for sense in proposals.senses]
         self.sense = [np.log(proposals.sense_probabilities + 1e-9), encoder[:, columns]]
 
-        choices = logit(candidates.argument_probability)
-        self.arguments = [choices, readings.arguments, np.ones_like(choices)]
+        assert proposals.cuts is not None
+        ranges, right = choose_arguments(
+            proposals.cuts, readings.layouts, readings.layout_probabilities
+        )
+        self.has_layout = right > 0
+        self.ranges = np.where(self.has_layout[:, None], ranges, candidates.ranges)
+        self.arguments = [logit(right.clip(max=_SUREST_ARGUMENTS)), np.ones_like(right)]
 
         holds = np.array([answer.sense != NO_RELATION for answer in config.answers])
         answers = readings.answers[count:]
@@ -68,7 +76,9 @@ class Terms:
 
 def decide(proposals: Proposals, readings: Readings, config: PcpConfig) -> list[Found]:
     terms, weights = Terms(proposals, readings, config), config.calibration
-    candidates = _with_best_arguments(proposals.candidates, mix(weights.arguments, terms.arguments))
+    right = sigmoid(mix(weights.arguments, terms.arguments))
+    right = np.where(terms.has_layout, right, proposals.candidates.argument_probability)
+    candidates = proposals.candidates._replace(ranges=terms.ranges, argument_probability=right)
 
     logits = mix(weights.connective, terms.connective)
     connectives = candidates.take(np.arange(len(logits)))._replace(logit=logits)
@@ -111,14 +121,6 @@ def _without_repeats(unmarked: Found, explicit: Found) -> Found:
     return unmarked.take(np.flatnonzero(is_new))
 
 
-def _with_best_arguments(candidates: Candidates, logits: np.ndarray) -> Candidates:
-    logits = np.where(candidates.argument_probability > 0, logits, -np.inf)
-    best = np.arange(len(logits)), logits.argmax(1)
-    return candidates._replace(
-        ranges=candidates.ranges[best][:, None], argument_probability=sigmoid(logits[best])[:, None]
-    )
-
-
 def unmarked_relations(
     sites: Candidates, chosen: np.ndarray, sense_right: np.ndarray, answers: list[Answer]
 ) -> Found:
@@ -126,10 +128,10 @@ def unmarked_relations(
     return Found(
         np.where(np.array(senses)[chosen] == ENTREL_SENSE, ENTREL, IMPLICIT),
         sites.anchors,
-        sites.ranges[:, 0],
+        sites.ranges,
         pa.array(senses).take(chosen),
         pa.array([answer.connective for answer in answers]).take(chosen),
         # With no connective, a relation is its arguments: it is right only if they are.
-        sense_right * sites.argument_probability[:, 0],
-        sites.argument_probability[:, 0],
+        sense_right * sites.argument_probability,
+        sites.argument_probability,
     )

@@ -80,7 +80,8 @@ class Encoder(nn.Module):
         return {name: part for name, part in self.named_modules() if isinstance(part, nn.Linear)}
 
 
-def load_language_model(folder: Path, needs_head: bool = False) -> Any:
+def load_language_model(folder: Path) -> Any:
+    """If the files lack a head, as a sentence encoder's do, it is random and `has_head` false."""
     import transformers
 
     transformers.logging.set_verbosity_error()
@@ -92,8 +93,7 @@ def load_language_model(folder: Path, needs_head: bool = False) -> Any:
     except (OSError, ValueError) as error:
         reason = str(error).splitlines()[0]
         raise MinerError(f"{folder} is not a masked language model: {reason}") from None
-    if needs_head and loading["missing_keys"]:
-        raise MinerError(f"{folder} lacks a language model's head. Use a masked language model.")
+    model.has_head = not loading["missing_keys"]
     return model
 
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 
+from miner.detector.cuts import CUTS, FEATURES, IS_SITE, IS_SPARE
 from miner.pcp import attention
 from miner.pcp.batching import Batch, Batcher
 from miner.pcp.model import Logits, Model, PcpModel
@@ -17,7 +18,7 @@ from miner.pcp.windows import Windows
 
 # In pieces. A graph saves only launches, and a larger batch hides those behind its arithmetic.
 GRAPH_SIZES = (512, 1024, 2048, 4096, 8192)
-_PIECES_A_WINDOW, _PIECES_A_READ, _LONGEST, _CHOICES = 32, 6, 512, 6  # the shape of a graph
+_PIECES_A_WINDOW, _PIECES_A_READ, _LONGEST = 32, 6, 512  # the shape of a graph
 _TOLERANCE = 0.03  # rounding to fp16 gives about 0.003, and one misplaced window edge 0.8
 _CPU = torch.device("cpu")
 
@@ -82,7 +83,6 @@ class Graph:
             0 < windows <= reads <= pieces <= windows * _LONGEST
             and max(batch.lengths) <= _LONGEST
             and len(batch.candidates) <= self._size // _PIECES_A_READ
-            and batch.argument_edges.shape[1] == _CHOICES
         )
 
     def __call__(self, batch: Batch) -> Logits:
@@ -135,7 +135,8 @@ def pad(batch: Batch, size: int) -> Batch:
         batch.read_counts + read_counts,
         batch.candidates,
         fill(batch.candidate_reads, size // _PIECES_A_READ),
-        fill(batch.argument_edges, size // _PIECES_A_READ),
+        fill(batch.cut_pieces, size // _PIECES_A_READ),
+        fill(batch.cut_features, size // _PIECES_A_READ),
     )
 
 
@@ -159,13 +160,20 @@ def _sample(model: Model, pieces: int, seed: int) -> Batch:
     edges = np.append(edges[edges < pieces], pieces)
     reads = np.concatenate([np.arange(first, stop, 16) for first, stop in pairwise(edges)])
     ids = random.integers(model.encoder.words.num_embeddings, size=pieces)
-    windows = Windows(ids, edges, reads, random.integers(pieces, size=(len(reads), _CHOICES, 4)))
+    cut_pieces = random.integers(pieces, size=(len(reads), CUTS, 2))
+    features = random.integers(1, 200, (len(reads), CUTS, FEATURES))
+    features[..., [IS_SPARE, IS_SITE]] = 0  # so that every layout has a logit
+    windows = Windows(ids, edges, reads, cut_pieces, features)
     return Batcher(windows).pack(np.arange(len(edges) - 1), _CPU)
 
 
 def _check(fast: Logits, plain: Logits) -> None:
     """The error is measured against how much the candidates differ from one another."""
-    got, wanted = (torch.column_stack(tuple(logits)).float() for logits in (fast, plain))
+    # A sample of the layouts, or they would outweigh the rest.
+    got, wanted = (
+        torch.column_stack([*logits[:-1], logits.arguments[:, ::100]]).float()
+        for logits in (fast, plain)
+    )
     error = float((got - wanted).norm() / (wanted - wanted.mean(0)).norm())
     if not error <= _TOLERANCE:  # NaN fails too
         raise ArithmeticError(f"the answers differ from the plain path's by {error:.1%}")

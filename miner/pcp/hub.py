@@ -20,11 +20,12 @@ class Source(NamedTuple):
     name: str
     revision: str | None = None
     files: Sequence[str] = ()
+    weight_bytes: int = 0  # so that a driver can size its pools without a download
 
     @classmethod
     def find(cls, name: str) -> "Source":
         if Path(name).is_dir():
-            return cls(str(Path(name).resolve()))
+            return cls(str(Path(name).resolve()), weight_bytes=_weight_bytes(Path(name)))
         from huggingface_hub import snapshot_download
 
         patterns = ["config.json"]
@@ -34,7 +35,7 @@ class Source(NamedTuple):
                 patterns += [usual] if any(folder.glob(usual)) else others
             folder = Path(snapshot_download(name, allow_patterns=patterns))
         files = {path.name for pattern in patterns for path in folder.glob(pattern)}
-        return cls(name, folder.name, sorted(files))
+        return cls(name, folder.name, sorted(files), _weight_bytes(folder))
 
     def folder(self) -> Path:
         """A local folder as it is; a hub model from this machine's cache, downloaded if need be."""
@@ -48,6 +49,11 @@ class Source(NamedTuple):
             # With a commit as the revision, cached files are found without the network.
             paths = [hf_hub_download(self.name, at, revision=self.revision) for at in self.files]
         return Path(paths[0]).parent
+
+
+def _weight_bytes(folder: Path) -> int:
+    files = [*folder.glob(_WEIGHTS)] or folder.glob(_OLDER_WEIGHTS)
+    return sum(path.stat().st_size for path in files)
 
 
 @contextmanager

@@ -9,13 +9,13 @@ from safetensors.torch import load_file
 from torch import nn
 from transformers.modeling_outputs import BaseModelOutput
 
+from miner.pcp.argument_head import ArgumentHead
 from miner.pcp.batching import Batch
 from miner.pcp.config import PcpConfig
 from miner.pcp.encoder import ARCHITECTURES, Encoder, load_language_model
 from miner.pcp.plain_encoder import PlainEncoder
 
 ADAPTER_FILE = "adapter.safetensors"
-_POINTER_SIZE = 32
 
 
 class Logits(NamedTuple):
@@ -24,7 +24,7 @@ class Logits(NamedTuple):
     answers: torch.Tensor
     connective: torch.Tensor
     senses: torch.Tensor
-    arguments: torch.Tensor  # per choice: a correction to the trees' logit
+    arguments: torch.Tensor  # one for each of miner.pcp.layouts.LAYOUTS
 
 
 class Heads(nn.Module):
@@ -34,18 +34,14 @@ class Heads(nn.Module):
         self.transform = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.LayerNorm(width))
         self.answers = nn.Linear(width, len(config.answers))
         self.explicit = nn.Linear(width, 1 + len(config.explicit_senses))
-        self.edge_queries = nn.Linear(width, 4 * _POINTER_SIZE)
-        self.edge_keys = nn.Linear(width, 4 * _POINTER_SIZE)
+        self.arguments = ArgumentHead(width)
         self.dropout = nn.Dropout(0.2)
 
-    def forward(self, states: torch.Tensor, context: torch.Tensor, edges: torch.Tensor) -> Logits:
+    def forward(self, states: torch.Tensor, context: torch.Tensor, batch: Batch) -> Logits:
         explicit = self.explicit(self.dropout(states))
-        queries = self.edge_queries(self.dropout(states)).unflatten(1, (4, -1))
-        keys = self.edge_keys(context).unflatten(1, (4, -1))
-        keys = keys[edges, torch.arange(4, device=edges.device)]
-        pointer = (queries[:, None] * keys).sum((2, 3)) / _POINTER_SIZE**0.5
+        arguments = self.arguments(states, context, batch.cut_pieces, batch.cut_features)
         return Logits(
-            self.answers(self.transform(states)), explicit[:, 0], explicit[:, 1:], pointer
+            self.answers(self.transform(states)), explicit[:, 0], explicit[:, 1:], arguments
         )
 
 
@@ -54,11 +50,21 @@ class PcpModel(nn.Module):
         super().__init__()
         self.encoder, self.heads = encoder, Heads(encoder.width, config)
 
+    @classmethod
+    def from_language_model(cls, source: Any, config: PcpConfig) -> "PcpModel":
+        model = cls(Encoder(source.base_model, config.full_layers), config)
+        head = source.cls if source.config.model_type == "bert" else source.lm_head
+        dense, _, norm = model.heads.transform
+        for ours in dense, norm:
+            theirs = next(part for part in head.modules() if isinstance(part, type(ours)))
+            ours.load_state_dict(theirs.state_dict())
+        return model
+
     def forward(self, batch: Batch) -> Logits:
         states, context = self.encoder(batch)
         kind = self.heads.answers.weight.dtype
         states = states[batch.candidate_reads]
-        return self.heads(states.to(kind), context.to(kind), batch.argument_edges)
+        return self.heads(states.to(kind), context.to(kind), batch)
 
 
 class _Given(nn.Module):
@@ -77,9 +83,7 @@ class PairModel(nn.Module):
         # Each architecture builds its head in its own way. Without its body, the model is its head.
         setattr(source, source.base_model_prefix, _Given())
         self.heads = source
-        vocabulary = config.vocabulary()
-        pieces = [vocabulary.answer_piece(answer.word) for answer in config.answers]
-        self.answer_pieces = nn.Buffer(torch.tensor(pieces), persistent=False)
+        self.answer_pieces = nn.Buffer(torch.tensor(config.answer_pieces()), persistent=False)
 
     def vocabulary_logits(self, batch: Batch) -> torch.Tensor:
         states = self.encoder(batch)[0][batch.candidate_reads].to(self.heads.dtype)
@@ -103,20 +107,18 @@ def load_model(folder: Path, config: PcpConfig) -> tuple[Model, dict[str, torch.
     An adapter holds low-rank factors, or each trained parameter's change, and any new heads.
     """
     source = load_language_model(config.encoder.folder())
-    model: Model = (
-        PairModel(source, config)
-        if config.template
-        else PcpModel(Encoder(source.base_model, config.full_layers), config)
-    )
+    model: Model = (PairModel if config.template else PcpModel.from_language_model)(source, config)
     model.requires_grad_(False).eval()
     adapter = load_file(folder / ADAPTER_FILE)
+    for name in [name.removesuffix(".step") for name in adapter if name.endswith(".step")]:
+        adapter[name] = adapter[name] * adapter.pop(f"{name}.step")  # from 8 bits a value
     for name, parameter in model.named_parameters():
         layer = name.removeprefix("encoder.").removesuffix(".weight")
         if name in adapter:
             parameter.copy_(adapter[name])
         elif f"{name}.change" in adapter:
-            parameter.addcmul_(adapter[f"{name}.change"].float(), adapter[f"{name}.step"])
+            parameter.add_(adapter[f"{name}.change"])
         elif f"{layer}.lora_up" in adapter:
-            parameter.addmm_(*(adapter[f"{layer}.lora_{part}"].float() for part in ("up", "down")))
+            parameter.addmm_(*(adapter[f"{layer}.lora_{part}"] for part in ("up", "down")))
     model.heads = copy.deepcopy(model.heads)  # untied, so that it can have its own precision
     return model, {name: adapter[f"{name}.input_range"].float() for name in model.encoder.linears()}

@@ -22,7 +22,7 @@ def settle(detector: Detector, segments: Segments, config: PcpConfig) -> Proposa
     """The trees' connectives, then the sites that those leave open, each in text order."""
     proposals = propose(detector, segments, False, with_sites=not config.labels_explicit)
     candidates, count = proposals.candidates, len(proposals.sense_probabilities)
-    sites = count + np.flatnonzero(is_open(proposals, candidates.ranges[:count, 0]))
+    sites = count + np.flatnonzero(is_open(proposals, candidates.ranges[:count]))
     connectives, sites = (
         rows[np.argsort(candidates.anchors.start[rows], kind="stable")]
         for rows in (np.arange(count), sites)
@@ -35,10 +35,11 @@ def settle(detector: Detector, segments: Segments, config: PcpConfig) -> Proposa
 
 
 def pairs_to_read(settled: Proposals, config: PcpConfig) -> Pairs:
-    count = len(settled.candidates.logit) - len(settled.sense_probabilities)
-    # Any answer will do: only the rows' text is wanted.
-    unread = _sites(settled, np.zeros(count, int), np.ones(count), config)
-    asked = _explicit(settled) if config.labels_explicit else unread
+    if config.labels_explicit:
+        asked = _explicit(settled)
+    else:  # any answer will do, as only the rows' text is wanted
+        count = len(settled.candidates.logit) - len(settled.sense_probabilities)
+        asked = _sites(settled, np.zeros(count, int), np.ones(count), config)
     table = to_table(settled.segments, settled.is_coordinator, [asked], 0)
     return table.select(["arg1", "arg2", "connective"]).to_pydict()
 

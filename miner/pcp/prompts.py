@@ -18,10 +18,6 @@ _LONGEST_PROMPT, _LONGEST_TEMPLATE = 510, 200  # pieces
 _LONGEST_FIELD = 5000  # characters, which is more than a prompt can hold
 
 
-def shows_connective(template: str) -> bool:
-    return "{connective}" in template
-
-
 class PromptBuilder:
     """Long arguments lose their far ends, so the template and its mask always stay whole."""
 

@@ -7,9 +7,11 @@ import torch
 
 from miner.errors import MinerError
 from miner.pcp import attention, gpu, int8
+from miner.pcp.argument_head import IMPOSSIBLE
 from miner.pcp.batching import Batch, Batcher
 from miner.pcp.config import PcpConfig
 from miner.pcp.decisions import Readings
+from miner.pcp.layouts import KEPT
 from miner.pcp.model import Logits, Model, load_model
 from miner.pcp.windows import Windows
 
@@ -46,12 +48,12 @@ class Reader:
         batcher = Batcher(windows)
         pending = batcher.by_length(self.budget, batcher.useful)[::-1]
         rows: list[np.ndarray] = []
-        results: list[Logits] = []  # left on the device, so that batches queue up without waiting
+        results = []  # left on the device, so that batches queue up without waiting
         while pending:
             group = pending.pop()
             try:
                 batch = batcher.pack(group, _CPU)
-                results.append(self._answer(batch))
+                results.append(_condensed(self._answer(batch)))
                 rows.append(batch.candidates)
             except torch.OutOfMemoryError:
                 if len(group) == 1:
@@ -60,7 +62,7 @@ class Reader:
                 pending = batcher.by_length(self.budget, np.concatenate([group, *pending]))[::-1]
         order = np.argsort(np.concatenate(rows))
         parts = zip(*results, strict=True)
-        readings = Readings(*(torch.cat(part).float().cpu().numpy()[order] for part in parts))
+        readings = Readings(*(torch.cat(part).cpu().numpy()[order] for part in parts))
         if self._is_half and any(np.isnan(part).any() for part in readings):
             raise MinerError("This model's numbers overflow in fp16. Run it on a CPU.")
         return readings
@@ -68,3 +70,11 @@ class Reader:
     def _answer(self, batch: Batch) -> Logits:
         graph = next((graph for graph in self.graphs if graph.fits(batch)), None)
         return graph(batch) if graph else self.model(batch.to(self.device))
+
+
+def _condensed(logits: Logits) -> tuple[torch.Tensor, ...]:
+    """The fields of Readings. Only the likeliest layouts leave the device."""
+    *others, arguments = (part.float() for part in logits)
+    best, layouts = arguments.topk(min(KEPT, arguments.shape[1]))
+    probabilities = (best - arguments.logsumexp(1, keepdim=True)).exp() * (best > IMPOSSIBLE)
+    return *others, layouts, probabilities

@@ -10,7 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit
 
+from miner.detector.cuts import Cuts
 from miner.detector.model import Candidates
+from miner.detector.proposals import Proposals
 from miner.pcp.hub import Vocabulary
 from miner.text.segments import Segments, join_bytes
 from miner.text.tokens import ATTACHED, running_total
@@ -27,12 +29,13 @@ class Windows(NamedTuple):
     pieces: np.ndarray  # vocabulary ids, window after window
     edges: np.ndarray  # each window's first piece, then the number of pieces
     reads: np.ndarray  # per candidate: the connective's first piece, or the site's mask
-    argument_edges: np.ndarray  # [candidates, choices, 4]: pieces, in the candidate's window
+    cut_pieces: np.ndarray  # [candidates, cuts, 2]: after and before, in the candidate's window
+    cut_features: np.ndarray
 
     @classmethod
     def with_masks(cls, pieces: np.ndarray, edges: np.ndarray, reads: np.ndarray) -> "Windows":
         """Windows whose candidates have no arguments to choose from."""
-        return cls(pieces, edges, reads, np.zeros((len(reads), 0, 4), np.int64))
+        return cls(pieces, edges, reads, *np.zeros((2, len(reads), 0, 2), np.int64))
 
 
 class WindowBuilder:
@@ -41,15 +44,19 @@ class WindowBuilder:
         line_break = vocabulary(["\n"])[0] or [vocabulary.closing]
         self._specials = (vocabulary.opening, vocabulary.closing, vocabulary.mask, line_break[0])
 
-    def __call__(self, segments: Segments, candidates: Candidates) -> Windows:
+    def __call__(self, proposals: Proposals) -> Windows:
+        assert proposals.cuts is not None
+        return self.lay_out(proposals.segments, proposals.candidates, proposals.cuts)
+
+    def lay_out(self, segments: Segments, candidates: Candidates, cuts: Cuts) -> Windows:
         anchors = candidates.anchors
         is_site = anchors.entry < 0
         has_mask = np.zeros(len(segments.sentence), bool)
         has_mask[anchors.start[is_site]] = True
-        # A sentence is needed if it holds an anchor or the start of its likeliest Arg1.
+        # A sentence is needed if it holds an anchor or the start of the trees' Arg1.
         needed = np.zeros(len(segments.document), bool)
         needed[segments.sentence[anchors.start]] = True
-        needed[segments.sentence[candidates.ranges[:, 0, 0]]] = True
+        needed[segments.sentence[candidates.ranges[:, 0]]] = True
 
         ids, id_starts, sizes = self._encode(segments)
         pieces, edges, position = _lay_out(
@@ -62,10 +69,9 @@ class WindowBuilder:
         reads = position[anchors.start] - is_site
         window = np.searchsorted(edges, reads, "right") - 1
         first, stop = edges[window, None, None], edges[window + 1, None, None]
-        places = position[np.maximum(candidates.ranges - [0, 1, 0, 1], 0)]
-        return Windows(
-            pieces, edges, reads, np.where((places >= first) & (places < stop), places, first)
-        )
+        places = np.append(position, -1)[cuts.tokens[..., None] - [0, 1]]
+        places = np.where((places >= first) & (places < stop), places, first).astype(np.int32)
+        return Windows(pieces, edges, reads, places, cuts.features)
 
     def _encode(self, segments: Segments) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Piece ids, and each token's first index and count in them.

@@ -16,7 +16,7 @@ from miner.errors import MinerError
 from miner.pcp import int8
 from miner.pcp.batching import Batch, Batcher
 from miner.pcp.config import PcpConfig
-from miner.pcp.encoder import ARCHITECTURES, Encoder, load_language_model
+from miner.pcp.encoder import ARCHITECTURES, load_language_model
 from miner.pcp.model import ADAPTER_FILE, Model, PairModel, PcpModel
 from miner.pcp.windows import Windows
 from miner.training.schedule import Schedule
@@ -38,8 +38,11 @@ class Trainee:
         if schedule.rank:
             self._input_ranges = _measure_input_ranges(self.model.encoder, self._sample)
             _add_lora(self.model.encoder, schedule, self._input_ranges)
+        elif self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+            for name, linear in self.model.encoder.linears().items():
+                self.model.encoder.set_submodule(name, _Bf16Linear(linear))
         trained = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
-        self.parameters = list(trained.values())
+        self.parameters = trained
         self._originals = {
             name: value.detach().to("cpu", copy=True)
             for name, value in trained.items()
@@ -53,19 +56,33 @@ class Trainee:
     def save(self, folder: Path) -> None:
         ranges = self._input_ranges or _measure_input_ranges(self.model.encoder, self._sample)
         tensors = {f"{name}.input_range": value.half() for name, value in ranges.items()}
-        for name, value in self.model.named_parameters():
+        for name, value in self.parameters.items():
             if name in self._originals:
-                # A change is far smaller than its weight, so 8 bits a value lose almost nothing.
-                change = value.cpu() - self._originals[name]
-                step = change.abs().amax(-1, keepdim=True).clamp(min=1e-12) / 127
-                tensors[f"{name}.change"] = (change / step).round().to(torch.int8)
-                tensors[f"{name}.step"] = step
-            elif "lora_" in name:
-                tensors[name.removeprefix("encoder.")] = value.half()
-            elif self._is_new_head(name):
+                tensors |= _in_8_bits(f"{name}.change", value.cpu() - self._originals[name])
+            elif value.ndim == 2:  # a low-rank factor, or a new head's matrix
+                tensors |= _in_8_bits(name.removeprefix("encoder."), value)
+            else:
                 tensors[name] = value.half()
         folder.mkdir(parents=True, exist_ok=True)
         (folder / ADAPTER_FILE).write_bytes(save({n: v.cpu() for n, v in tensors.items()}))
+
+
+def _in_8_bits(name: str, values: torch.Tensor) -> dict[str, torch.Tensor]:
+    """Each line along the longer side has its own step, so rounding loses almost nothing."""
+    step = values.abs().amax(int(np.argmax(values.shape)), keepdim=True).clamp(min=1e-12) / 127
+    return {name: (values / step).round().to(torch.int8), f"{name}.step": step}
+
+
+class _Bf16Linear(nn.Linear):
+    """Trains with bf16 products. Autocast would also take attention, which bf16 slows on a CPU."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__(linear.in_features, linear.out_features, device="meta")
+        self.weight, self.bias = linear.weight, linear.bias
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        with torch.autocast("cpu", enabled=self.training):
+            return super().forward(states).float()
 
 
 class _Int8Product(torch.autograd.Function):
@@ -122,27 +139,24 @@ def _add_lora(encoder: Any, schedule: Schedule, input_ranges: dict[str, torch.Te
 
 def _new_model(config: PcpConfig, in_full: bool) -> Model:
     """A model that starts out answering as the masked language model would."""
-    source = load_language_model(config.encoder.folder(), needs_head=bool(config.template))
+    source = load_language_model(config.encoder.folder())
     if config.template:
+        if not source.has_head:
+            raise MinerError(
+                f"{config.encoder.name} lacks a language model's head. Use a masked language model."
+            )
         return PairModel(source, config).requires_grad_(in_full)
     if source.config.model_type not in ARCHITECTURES:
         raise MinerError(
             f"{config.encoder.name} is a {source.config.model_type}. "
             "Use a RoBERTa or a BERT, or --recipe paper."
         )
-    model = PcpModel(Encoder(source.base_model, config.full_layers), config)
+    model = PcpModel.from_language_model(source, config)
     model.encoder.requires_grad_(in_full)
     model.encoder.words.requires_grad_(False)  # they would be most of the saved file
 
     heads = model.heads
-    head = source.cls if source.config.model_type == "bert" else source.lm_head
-    dense, norm = (
-        next(part for part in head.modules() if isinstance(part, kind))
-        for kind in (nn.Linear, nn.LayerNorm)
-    )
-    heads.transform[0].load_state_dict(dense.state_dict())
-    heads.transform[2].load_state_dict(norm.state_dict())
-    heads.transform.requires_grad_(in_full)
+    heads.transform.requires_grad_(in_full or not source.has_head)
     vocabulary, vectors = config.vocabulary(), source.get_output_embeddings().weight
     with torch.no_grad():
         for row, answer in enumerate(config.answers):
@@ -150,7 +164,7 @@ def _new_model(config: PcpConfig, in_full: bool) -> Model:
             piece = vocabulary.answer_piece(answer.word)
             capital = vocabulary.piece_of(answer.word.title()) or piece
             heads.answers.weight[row] = vectors[[piece, capital]].mean(0)
-        for part in heads.answers.bias, heads.explicit.weight, *heads.edge_queries.parameters():
+        for part in heads.answers.bias, heads.explicit.weight:
             part.zero_()
     return model
 

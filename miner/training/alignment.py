@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from miner.detector.arguments import DICE_FOR_RIGHT
 from miner.detector.lexicon import Anchors
 from miner.text.language import Language
 from miner.text.segments import Segments, segment
@@ -90,6 +91,12 @@ class Aligned:
             if is_unmarked and aligned.arg1 and aligned.arg2 and aligned.arg1[0] < aligned.arg2[0]:
                 gold.setdefault(self.word_total[aligned.arg2[0][0]], []).append(aligned)
         return [gold.get(words, []) for words in self.word_total[anchors.start]]
+
+    def has_arguments(
+        self, gold: AlignedRelation, start1: int, end1: int, start2: int, end2: int
+    ) -> bool:
+        one = self.dice(start1, end1, ((start2, end2),), gold.arg1)
+        return min(one, self.dice(start2, end2, gold.connective, gold.arg2)) >= DICE_FOR_RIGHT
 
     def dice(self, start: int, end: int, holes: Ranges, gold: Ranges) -> float:
         """The overlap in letters of a gold argument with a range that has holes cut out."""

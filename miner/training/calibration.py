@@ -22,10 +22,16 @@ def calibrate(dev: Examples, readings: Readings, config: PcpConfig) -> Calibrati
     possible = proposals.sense_probabilities > 0
     has_sense = is_exact & possible[np.arange(count), sense]
     answer, is_boundary = dev.answer[count:], proposals.is_boundary[count:]
+    has_gold = np.array([gold is not None for gold in dev.gold], bool)
+    chosen = zip(dev.gold, terms.ranges.tolist(), strict=True)
+    has_arguments = np.array(
+        [gold is not None and dev.corpus.has_arguments(gold, *edges) for gold, edges in chosen],
+        bool,
+    )
     return Calibration(
         _fit(start.connective, terms.connective, is_exact, np.ones(count, bool)),
         _fit(start.sense, terms.sense, sense, has_sense, possible),
-        _fit(start.arguments, terms.arguments, dev.argument_credit > 0, dev.argument_credit >= 0),
+        _fit(start.arguments, terms.arguments, has_arguments, has_gold & terms.has_layout),
         _fit(start.boundary, terms.site, answer, (answer != IGNORE) & is_boundary),
         _fit(start.inner, terms.site, answer, (answer != IGNORE) & ~is_boundary),
     )

@@ -7,6 +7,7 @@ from miner.pcp.config import PcpConfig
 from miner.training.schedule import Schedule
 
 _CARD, _SCORES = "README.md", "\n## Scores on the dev split\n"
+LAST_EPOCH_NOTE = "A last epoch on the corpus alone follows, and is kept if it is better on dev."
 
 
 def write_detector_card(folder: Path, language: str, data: str, scores: dict[str, float]) -> None:
@@ -35,7 +36,7 @@ def write_pcp_card(
 ) -> None:
     about = (
         f"{_weights_note(config, schedule)} It predicts unwritten connectives at masks in running "
-        "text, and rescores the detector's connectives, senses and arguments.\n\n"
+        "text, rescores the detector's connectives and senses, and chooses the arguments.\n\n"
         f"Settings: {config.full_layers} full layers; `{schedule}`. The dev split chose the epoch "
         "and fitted the calibration, so its scores are a little high."
     )

@@ -52,4 +52,5 @@ class Checkpoint:
 
 
 def _states(optimiser: torch.optim.Optimizer) -> list[tuple[torch.Tensor, dict]]:
-    return [(item, optimiser.state[item]) for item in optimiser.param_groups[0]["params"]]
+    groups = optimiser.param_groups
+    return [(item, optimiser.state[item]) for group in groups for item in group["params"]]

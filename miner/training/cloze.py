@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
+from miner.detector.cuts import Cuts
 from miner.detector.lexicon import Anchors
 from miner.detector.model import Candidates
 from miner.errors import MinerError
@@ -53,9 +54,11 @@ def in_running_text(
     edges = segments.tokens.document_starts.astype(np.int64)
     in_arg1 = segments.tokens.start < np.repeat(cuts, np.diff(edges))
     sites = edges[:-1] + np.add.reduceat(in_arg1, edges[:-1], dtype=np.int64)
-    ranges = np.column_stack([edges[:-1], sites, sites, edges[1:]])[:, None]
-    even = np.full((len(sites), 1), 0.5, np.float32)
-    candidates = Candidates(Anchors.at_sites(sites), np.zeros(len(sites)), ranges, even)
-    windows = WindowBuilder(config.vocabulary())(segments, candidates)
-    unknown = np.full(len(sites), IGNORE)
-    return Labelled(candidates, windows, np.array(answers), unknown, unknown, unknown[:, None])
+    ranges = np.column_stack([edges[:-1], sites, sites, edges[1:]])
+    candidates = Candidates(
+        Anchors.at_sites(sites), np.zeros(len(sites)), ranges, np.ones(len(sites))
+    )
+    settled = Cuts.without_choice(candidates.anchors)
+    windows = WindowBuilder(config.vocabulary()).lay_out(segments, candidates, settled)
+    unknown, no_layouts = np.full(len(sites), IGNORE), np.zeros((len(sites), 0), np.int64)
+    return Labelled(windows, np.array(answers), unknown, unknown, no_layouts, no_layouts)

@@ -12,7 +12,7 @@ import numpy as np
 from miner.detector import word_classes as wc
 from miner.detector.argument_features import anchor_features, arg1_features, arg2_features
 from miner.detector.argument_options import arg1_options, arg2_options
-from miner.detector.arguments import ArgumentModel, best_per_owner
+from miner.detector.arguments import ArgumentModel, best_per_owner, credit
 from miner.detector.features import (
     connective_features,
     is_doubtful,
@@ -31,7 +31,6 @@ from miner.training.alignment import Aligned, AlignedRelation
 from miner.training.corpus import Document
 from miner.training.fitting import cross_fit, fit_forest, fit_linear
 from miner.training.lexicon import build_lexicon
-from miner.training.scoring import DICE_FOR_RIGHT
 from miner.training.tagger import train_tagger
 
 _FOLDS = 5
@@ -219,18 +218,18 @@ def _train_arguments(
     shared = anchor_features(clauses, anchors, kind)
 
     arg2 = arg2_options(clauses, anchors)
-    arg2_labels = credit(
+    arg2_labels = _credit(
         [
             corpus.dice(first, end, gold[owner].connective, gold[owner].arg2)
             for owner, first, end, _ in _rows(*arg2)
         ]
     )
     # Arg1 is learned given a right Arg2, so that the two scores multiply.
-    best, _ = best_per_owner(arg2.owner, arg2_labels, 1)
+    best = best_per_owner(arg2.owner, arg2_labels)
     right = arg2.take(best[arg2_labels[best] > 0])
     arg1 = arg1_options(clauses, anchors.take(right.owner), right)
     given = right.take(arg1.owner)
-    arg1_labels = credit(
+    arg1_labels = _credit(
         [
             corpus.dice(first, end, ((hole[0], hole[1]),), gold[owner].arg1)
             for owner, first, end, *hole in _rows(given.owner, *arg1[1:3], given.start, given.end)
@@ -257,16 +256,9 @@ def _train_arguments(
     rows = np.flatnonzero(is_held_out & (anchors.entry >= 0))
     if not calibrate or len(rows) < _FEWEST_TO_CALIBRATE or is_held_out.mean() > 0.5:
         return model
-    ranges, scores = fit(~is_held_out).choose(clauses, anchors.take(rows), kind[rows], 1)
-    is_right = [_is_right(corpus, gold[row], *edges) for row, *edges in _rows(rows, ranges[:, 0])]
-    return model._replace(exponent=_exponent(scores[:, 0], float(np.mean(is_right))))
-
-
-def _is_right(
-    corpus: Aligned, gold: AlignedRelation, start1: int, end1: int, start2: int, end2: int
-) -> bool:
-    one = corpus.dice(start1, end1, ((start2, end2),), gold.arg1)
-    return min(one, corpus.dice(start2, end2, gold.connective, gold.arg2)) >= DICE_FOR_RIGHT
+    ranges, scores = fit(~is_held_out).choose(clauses, anchors.take(rows), kind[rows])
+    is_right = [corpus.has_arguments(gold[row], *edges) for row, *edges in _rows(rows, ranges)]
+    return model._replace(exponent=_exponent(scores, float(np.mean(is_right))))
 
 
 def _exponent(scores: np.ndarray, share_right: float) -> np.ndarray:
@@ -279,7 +271,5 @@ def _rows(*columns: np.ndarray) -> list[list[int]]:
     return np.column_stack(columns).tolist()
 
 
-def credit(dice: list[float]) -> np.ndarray:
-    """0 for a wrong argument. A right one earns less unless it is exact, so no word is lost."""
-    scores = np.array(dice, np.float32)
-    return np.select([scores == 1, scores >= DICE_FOR_RIGHT], [1, 0.85 * scores])
+def _credit(dice: list[float]) -> np.ndarray:
+    return credit(np.array(dice, np.float32))

@@ -10,7 +10,7 @@ from miner.detector.forest import sigmoid
 from miner.detector.model import Detector
 from miner.detector.proposals import Proposals, propose
 from miner.pcp.config import PcpConfig
-from miner.pcp.decisions import Readings, logit, softmax
+from miner.pcp.decisions import Readings, softmax
 from miner.pcp.windows import WindowBuilder
 from miner.stages import load_reader
 from miner.text.segments import segment
@@ -37,24 +37,21 @@ def label_with_teacher(
         texts = pa.array(passages[first : first + _PASSAGES_AT_ONCE], pa.large_string())
         proposals = propose(detector, segment(texts, detector.language), for_encoder=True)
         if len(proposals.candidates.logit):
-            readings = reader(windows(proposals.segments, proposals.candidates))
+            readings = reader(windows(proposals))
             parts.append(as_taught(proposals, readings, student))
     return parts
 
 
 def as_taught(proposals: Proposals, readings: Readings, student: PcpConfig) -> Labelled:
     """Senses and arguments count only as far as the teacher believes that a relation holds."""
-    candidates = proposals.candidates
-    is_site = candidates.anchors.entry < 0
+    is_site = proposals.candidates.anchors.entry < 0
     answers, is_connective = softmax(readings.answers), sigmoid(readings.connective)
     holds = np.where(is_site, 1 - answers[:, 0], is_connective)  # the first answer is none
-    choices = candidates.argument_probability
-    credit = sigmoid(readings.arguments + logit(choices))
     return Labelled(
-        candidates,
-        WindowBuilder(student.vocabulary())(proposals.segments, candidates),
+        WindowBuilder(student.vocabulary())(proposals),
         answers * is_site[:, None],
         np.where(is_site, IGNORE, is_connective),
         softmax(readings.senses) * (holds * ~is_site)[:, None],
-        np.where((choices > 0) & (holds[:, None] > 0.3), credit, IGNORE),
+        readings.layouts,
+        readings.layout_probabilities * holds[:, None],
     )

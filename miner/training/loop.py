@@ -21,7 +21,9 @@ from miner.training.checkpoint import Checkpoint
 from miner.training.schedule import Schedule
 
 Scores = dict[str, float]
+PRETRAINING = "pre-training"  # a phase whose epochs are never kept
 _CHECKPOINT_SECONDS = 600
+_HEAD_RATE = 1.5e-3
 
 
 class Lessons(Protocol):
@@ -34,6 +36,7 @@ class Lessons(Protocol):
 class Phase(NamedTuple):
     parts: Sequence[Lessons]
     schedule: Schedule
+    name: str = "epoch"
 
 
 @dataclass(frozen=True)
@@ -62,19 +65,17 @@ def train(
     report: Callable[[str], None],
     trainee: Trainee | None = None,
 ) -> Scores:
-    """Save the epoch of the last phase that scores best on dev, and return its scores.
+    """Save the epoch that scores best on dev, and return its scores.
 
-    Earlier phases are pre-training. A `trainee` is trained on in place of a new one. The caller
-    removes the checkpoint when it is done.
+    A `trainee` is trained on in place of a new one. The caller removes the checkpoint when it is
+    done.
     """
     checkpoint = Checkpoint(folder, _fingerprint(config, phases))
     trainee = trainee or Trainee(config, phases[-1].schedule, phases[-1].parts[0].windows)
     reader = Reader(trainee.model, trainee.device.type)
-    for is_last, epoch in _run(trainee, phases, checkpoint, report):
-        if not is_last:
-            continue
+    for name in _run(trainee, phases, checkpoint, report):
         scores, judged = dev.judge(reader(dev.windows))
-        report(f"epoch {epoch}: " + ", ".join(f"{m} {scores.get(m, 0)}" for m in dev.measures))
+        report(f"{name}: " + ", ".join(f"{m} {scores.get(m, 0)}" for m in dev.measures))
         if not checkpoint.best or dev.total(scores) >= dev.total(checkpoint.best):
             checkpoint.best = scores
             trainee.save(folder)
@@ -85,20 +86,20 @@ def train(
 
 def _run(
     trainee: Trainee, phases: Sequence[Phase], checkpoint: Checkpoint, report: Callable[[str], None]
-) -> Iterator[tuple[bool, int]]:
-    """Train on from the checkpoint. Yields whether the phase is the last, and its epoch from 1."""
+) -> Iterator[str]:
+    """Train on from the checkpoint. Yields the name of each epoch that may be kept, as it ends."""
     resumed, step, saved = checkpoint.step, 0, time.monotonic()
     for phase in phases:
         schedule, first = phase.schedule, step
         optimiser = torch.optim.AdamW(
-            trainee.parameters,
+            _groups(trainee, schedule),
             betas=(0.9, schedule.second_moment),
             weight_decay=schedule.weight_decay,
             fused=True,
         )
         for epoch in range(schedule.epochs):
             steps = _shuffled(phase, epoch)
-            name = f"{'epoch' if phase is phases[-1] else 'pre-training'} {epoch + 1}"
+            name = f"{phase.name} {epoch + 1}"
             skipped = min(max(resumed - step, 0), len(steps))
             step += skipped
             if skipped == len(steps):
@@ -114,15 +115,26 @@ def _run(
                     saved = time.monotonic()
                     report(f"{name}: saved at step {done} of {len(steps)}")
                 progress = (epoch + (done + 0.5) / len(steps)) / schedule.epochs
-                optimiser.param_groups[0]["lr"] = schedule.rate_at(progress)
+                for group in optimiser.param_groups:
+                    group["lr"] = group["peak"] * schedule.share_at(progress)
                 # Seeded afresh, so that a resumed run drops out the same units.
                 torch.manual_seed(hash((schedule.seed, step)))
                 _update(trainee, steps[done], optimiser, schedule)
                 step = checkpoint.step = step + 1
             trainee.model.eval()
-            yield phase is phases[-1], epoch + 1
+            if phase.name != PRETRAINING:
+                yield name
             checkpoint.save(optimiser)
             saved = time.monotonic()
+
+
+def _groups(trainee: Trainee, schedule: Schedule) -> list[dict[str, Any]]:
+    """The argument head starts from nothing, so it learns at its own rate."""
+    head: list[torch.Tensor] = []
+    rest: list[torch.Tensor] = []
+    for name, parameter in trainee.parameters.items():
+        (head if name.startswith("heads.arguments.") else rest).append(parameter)
+    return [{"params": rest, "peak": schedule.learning_rate}, {"params": head, "peak": _HEAD_RATE}]
 
 
 def _shuffled(phase: Phase, epoch: int) -> list[_Step]:
@@ -145,7 +157,7 @@ def _update(
     batch = step.batcher.pack(step.group, trainee.device)
     step.part.loss(trainee.model, batch, schedule.smoothing).backward()
     if schedule.largest_gradient:
-        torch.nn.utils.clip_grad_norm_(trainee.parameters, schedule.largest_gradient)
+        torch.nn.utils.clip_grad_norm_(trainee.parameters.values(), schedule.largest_gradient)
     optimiser.step()
     optimiser.zero_grad()
 

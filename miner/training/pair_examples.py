@@ -83,6 +83,4 @@ def prompts(pairs: Pairs, config: PcpConfig) -> Windows:
 
 
 def prompted(pairs: Pairs, answers: list[int], config: PcpConfig) -> Masked:
-    vocabulary = config.vocabulary()
-    pieces = np.array([vocabulary.answer_piece(answer.word) for answer in config.answers])
-    return Masked(prompts(pairs, config), pieces[answers])
+    return Masked(prompts(pairs, config), np.array(config.answer_pieces())[answers])

@@ -41,17 +41,21 @@ class Level:
         }
 
 
+def level_names(answers: list[Answer]) -> list[str]:
+    """From the coarsest level to the finest that the answers can tell apart."""
+    scheme = inventory(answer.sense for answer in answers)
+    return ["level_1"] + ["level_2"] * (scheme != "top level") + ["conll"] * ("CoNLL" in scheme)
+
+
 def score_pairs(
     pairs: list[GoldPair], readings: Readings, answers: list[Answer]
 ) -> dict[str, Level]:
-    """By level, from the coarsest to the finest that the answers can tell apart."""
     predicted = [[*answers, _OTHER][index] for index in readings.answers.argmax(1)]
     scheme = inventory(answer.sense for answer in answers)
-    names = ["level_1"] + ["level_2"] * (scheme != "top level") + ["conll"] * ("CoNLL" in scheme)
     # The field leaves the rarest of PDTB-2's senses out of its scores.
     listed = {"conll": CONLL16, "level_2": SETS["pdtb2"] if scheme == "PDTB-2" else None}
     levels = {}
-    for name in names:
+    for name in level_names(answers):
         depth, level = _DEPTHS[name], Level(Counter(), defaultdict(Counter))
         for pair, answer in zip(pairs, predicted, strict=True):
             gold = [at_level(sense, depth) for sense in pair.senses if depth != 2 or "." in sense]

@@ -11,17 +11,17 @@ from miner.pcp.decisions import Readings
 from miner.pcp.encoder import layer_count
 from miner.pcp.hub import Source, Vocabulary
 from miner.pcp.model import ADAPTER_FILE
-from miner.pcp.prompts import PromptBuilder, shows_connective
+from miner.pcp.prompts import PromptBuilder
 from miner.senses import at_level, inventory
-from miner.settings import PCP_CONFIG
+from miner.settings import PCP_CONFIG, shows_connective
 from miner.training import cards
 from miner.training.answer_sets import default_set, load_answers
 from miner.training.cloze import read_cloze
 from miner.training.corpus import Document
 from miner.training.job import Job
-from miner.training.loop import Phase, Scores, Validation, train
+from miner.training.loop import PRETRAINING, Phase, Scores, Validation, train
 from miner.training.pair_examples import as_columns, gold_pairs, prompted, prompts, with_answers
-from miner.training.pair_scores import score_pairs, summary
+from miner.training.pair_scores import level_names, score_pairs, summary
 from miner.training.schedule import Schedule
 from miner.training.scoring import format_scores
 
@@ -83,8 +83,7 @@ def validate_on(documents: list[Document], config: PcpConfig) -> Validation:
     def judge(readings: Readings) -> tuple[Scores, PcpConfig]:
         return summary(score_pairs(pairs, readings, config.answers)), config
 
-    finest = {"top level": "level_1", "CoNLL-2016": "conll"}
-    level = finest.get(inventory(answer.sense for answer in config.answers), "level_2")
+    level = level_names(config.answers)[-1]
     return Validation(prompts(as_columns(pairs), config), judge, [f"{level}_accuracy"])
 
 
@@ -102,7 +101,7 @@ def build_pair_model(job: Job, recipe: PairRecipe, report: Callable[[str], None]
         phases = [Phase([prompted(*examples, config)], recipe.schedule)]
         if cloze:
             once = replace(recipe.schedule, epochs=1, batch_windows=_PRETRAINING_BATCH)
-            phases.insert(0, Phase([prompted(*part, config) for part in cloze], once))
+            phases.insert(0, Phase([prompted(*part, config) for part in cloze], once, PRETRAINING))
         results.append((train(config, phases, validate_on(dev, config), folder, report), folder))
 
     # The paper ranks templates by their top-level accuracy.

@@ -23,12 +23,13 @@ from miner.training.detector import train_detector
 from miner.training.distillation import label_with_teacher
 from miner.training.examples import Examples, Labelled, build_examples
 from miner.training.job import Job
-from miner.training.loop import Phase, Scores, Validation, train
+from miner.training.loop import PRETRAINING, Phase, Scores, Validation, train
 from miner.training.schedule import Schedule
 from miner.training.scoring import format_scores, judge, summarise
 
 _MEASURES = ("connective_f1", "sense_accuracy", "arguments_right", "implicit_f1")
 _PROPOSAL_FOLDS = 4
+_LAST_RATE = 0.3  # of the learning rate, in the epoch that follows a teacher's labels
 _FULL_SHARE = 0.6  # of the layers, by default
 
 
@@ -56,7 +57,7 @@ def build_pcp(job: Job, recipe: MiningRecipe, report: Callable[[str], None]) -> 
     phases, schedule = [], recipe.schedule
     if cloze := [read_cloze(path, config.answers) for path in recipe.cloze_files]:
         parts = [in_running_text(pairs, answers, config, language) for pairs, answers in cloze]
-        phases.append(Phase(parts, replace(schedule, epochs=1)))
+        phases.append(Phase(parts, replace(schedule, epochs=1), PRETRAINING))
         notes.append(cards.pretraining_note(sum(len(answers) for _, answers in cloze)))
 
     examples: list[Labelled] = []
@@ -69,10 +70,13 @@ def build_pcp(job: Job, recipe: MiningRecipe, report: Callable[[str], None]) -> 
         examples.append(build_examples(documents[fold::_PROPOSAL_FOLDS], unseeing, config))
     if passages := job.passages():
         teacher = _teacher_folder(recipe.teacher, config)
-        examples += label_with_teacher(passages, detector, teacher, config, report)
-        notes.append(job.unlabelled_note(passages, teacher.name))
+        taught = label_with_teacher(passages, detector, teacher, config, report)
+        last = replace(schedule, epochs=1, learning_rate=_LAST_RATE * schedule.learning_rate)
+        phases += [Phase(examples + taught, schedule), Phase(examples, last, "corpus-only epoch")]
+        notes.append(f"{job.unlabelled_note(passages, teacher.name)} {cards.LAST_EPOCH_NOTE}")
+    else:
+        phases.append(Phase(examples, schedule))
 
-    phases.append(Phase(examples, schedule))
     validation = validate_on(dev, build_examples(dev, detector, config), config)
     scores = train(config, phases, validation, job.output, report)
     report(format_scores(scores))

@@ -7,7 +7,7 @@ _WARM_UP = 0.06
 
 @dataclass(frozen=True)
 class Schedule:
-    """The defaults train the bundled `base` model."""
+    """The defaults suit an adapter for roberta-base, and a corpus the size of GDTB."""
 
     epochs: int = 4
     learning_rate: float = 1e-3
@@ -22,9 +22,9 @@ class Schedule:
     decays: bool = True  # a short warm-up, then a straight line down to zero
     seed: int = 0
 
-    def rate_at(self, progress: float) -> float:
-        share = min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP)) if self.decays else 1
-        return self.learning_rate * share
+    def share_at(self, progress: float) -> float:
+        """The share of the learning rate that applies."""
+        return min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP)) if self.decays else 1
 
 
 FULL = Schedule(learning_rate=2e-4, rank=0, frozen_layers=0, batch_pieces=1200)

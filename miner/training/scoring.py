@@ -6,10 +6,10 @@ from typing import Any
 import pyarrow as pa
 
 from miner.annotator import Annotator
+from miner.detector.arguments import DICE_FOR_RIGHT
 from miner.senses import at_level
 from miner.training.corpus import Document, Relation, Spans
 
-DICE_FOR_RIGHT = 0.7
 _HIGH_CONFIDENCE = 0.9
 
 

@@ -61,14 +61,8 @@ def test_a_slot_depends_on_what_its_template_reads_inside_the_sentence():
 def test_best_per_owner_equals_sorting(seed):
     rng = np.random.default_rng(seed)
     owner, score = np.sort(rng.integers(0, 30, 200)), rng.integers(0, 5, 200).astype(np.float32)
-    expected = {
-        (row, rank)
-        for one in set(owner)
-        for rank, row in enumerate(
-            sorted(np.flatnonzero(owner == one), key=lambda r: -score[r])[:3]
-        )
-    }
-    assert set(zip(*best_per_owner(owner, score, 3), strict=True)) == expected
+    expected = [max(np.flatnonzero(owner == one), key=score.item) for one in np.unique(owner)]
+    assert best_per_owner(owner, score).tolist() == expected
 
 
 def test_the_highest_score_inside_a_range_equals_argmax():

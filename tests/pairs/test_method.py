@@ -122,7 +122,7 @@ def test_any_gold_sense_is_right_and_another_word_is_wrong(vocabulary):
     ]
     logits = np.eye(len(words))[[words.index(word) for _, word in cases]]
     pairs = [GoldPair("", "", "", senses) for senses, _ in cases]
-    levels = score_pairs(pairs, Readings(logits, logits, logits, logits), answers)
+    levels = score_pairs(pairs, Readings(*[logits] * 5), answers)
     assert summary(levels) == {
         "level_1_accuracy": 66.7,
         "level_1_macro_f1": 77.8,

@@ -50,8 +50,7 @@ def test_only_sites_are_masks_and_batches_cover_each_candidate_once(propose, tok
             == windows.pieces[windows.reads[rows]]
         ).all()
         assert (
-            batch.pieces[batch.argument_edges].numpy()
-            == windows.pieces[windows.argument_edges[rows]]
+            batch.pieces[batch.cut_pieces].numpy() == windows.pieces[windows.cut_pieces[rows]]
         ).all()
         seen += rows.tolist()
     assert sorted(seen) == list(range(len(is_site)))

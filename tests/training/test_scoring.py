@@ -62,9 +62,9 @@ def test_sense_spellings(label, expected):
 @pytest.mark.parametrize(
     ("option", "lowest"),
     [
-        ("--model=base", (90, 83, 73, 37)),
-        ("--model=small", (87, 78, 70, 28)),
-        ("--relations=explicit", (87, 78, 70)),
+        ("--model=base", (90, 83, 79, 42)),
+        ("--model=small", (88, 80, 76, 30)),
+        ("--relations=explicit", (87, 78, 71)),
     ],
 )
 def test_the_bundled_models_keep_their_dev_scores(option, lowest, corpora, capsys):

@@ -76,6 +76,7 @@ def test_a_trained_adapter_mines_as_it_scored_in_training(corpus, detector, tmp_
     arguments = ["train", "pcp", corpus, "--detector", detector, "-o", tmp_path / "pupil", *options]
     assert main(list(map(str, arguments))) == 0
     card = (tmp_path / "pupil" / "README.md").read_text()
+    assert "corpus-only epoch 1: connective_f1" in capsys.readouterr().out
     assert "words of `text.parquet`, model-labelled by `pcp`" in card
     assert len(Annotator(model=tmp_path / "pupil", detector=detector)(SAMPLE))
 
