@@ -22,6 +22,7 @@ class Crew:
     request: Request
     device: str
     environment: dict[str, str]
+    encoder_bytes: int
 
     @property
     def encoder_on_cpu(self) -> bool:
@@ -30,8 +31,7 @@ class Crew:
     def sizes(self) -> tuple[PoolSize, PoolSize]:
         from miner.pipeline.nodes import machines
 
-        uses_encoder = self.request.settings.uses_encoder
-        return pool_sizes(machines(), uses_encoder, self.device, self.request.workers)
+        return pool_sizes(machines(), self.encoder_bytes, self.device, self.request.workers)
 
     def dealer(self, assignment: Assignment) -> "Dealer":
         from miner.pipeline.dealer import Dealer
@@ -57,4 +57,4 @@ def hire(request: Request) -> Iterator[Crew]:
 
         device = nodes.choose_device(request.device, settings.uses_encoder, address is None)
         check_fits(nodes.machines(), settings.uses_encoder, device)
-        yield Crew(request, device, environment)
+        yield Crew(request, device, environment, settings.encoder_bytes())

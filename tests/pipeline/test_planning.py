@@ -146,13 +146,14 @@ def test_both_pools_fit_the_cluster_together(seed, device):
         Machines(chance.choice([1, 2, 64]), gpus, chance.choice([1e9, 1e12]), chance.randint(1, 9))
         for gpus in (0, chance.choice([1, 8]))
     ]
-    pools = pool_sizes(machines, True, device, chance.choice([None, 1, 5]))
+    pools = pool_sizes(machines, 500e6, device, chance.choice([None, 1, 5]))
     assert all(pool.actors for pool in pools)
     for resource in ("cpus", "gpus"):
         asked = sum(pool.actors * getattr(pool, resource) for pool in pools)
         assert asked <= sum(kind.count * getattr(kind, resource) for kind in machines) + 1e-9
 
 
-def test_two_cores_get_two_encoders_and_a_tree_actor():
-    pools = pool_sizes([Machines(2, 0, 8e9)], True, "cpu", None)
-    assert [pool.actors for pool in pools] == [1, 2]
+@pytest.mark.parametrize(("weights", "encoders"), [(90e6, 2), (500e6, 2), (1.4e9, 1)])
+def test_two_cores_get_a_tree_actor_and_the_encoders_that_memory_holds(weights, encoders):
+    pools = pool_sizes([Machines(2, 0, 8e9)], weights, "cpu", None)
+    assert [pool.actors for pool in pools] == [1, encoders]
