@@ -1,6 +1,7 @@
 """512-bit vectors for the kernels whose inner loops are too short for LLVM to vectorise.
 
-They are LLVM's own vectors, so they compile for any CPU. They have `+`, `-`, `&`, `|` and `^`.
+They are LLVM's own vectors, so they compile for any CPU. Integers have `+`, `-`, `&`, `|`
+and `^`; miner.pcp.float_vectors has the arithmetic of floats.
 Arrays must be contiguous. `at` counts items from an array's start, and is not checked.
 """
 
@@ -17,9 +18,12 @@ intrinsic: Any = extending.intrinsic  # its type hints count the context that ca
 
 
 class Vector(types.Type):
-    def __init__(self, lane_bits: int) -> None:
-        self.llvm = ir.VectorType(ir.IntType(lane_bits), BITS // lane_bits)
-        super().__init__(f"Vector({lane_bits})")
+    def __init__(self, lane_bits: int, lane: ir.Type | None = None) -> None:
+        self.llvm = ir.VectorType(lane or ir.IntType(lane_bits), BITS // lane_bits)
+        super().__init__(f"Vector({self.llvm.element})")
+
+
+FLOATS = Vector(32, ir.FloatType())
 
 
 @register_model(Vector)
@@ -35,7 +39,7 @@ def _pointer(context: Any, builder: Any, signature: Any, values: Any, target: An
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
-    vector = Vector(array.dtype.bitwidth)
+    vector = FLOATS if array.dtype == types.float32 else Vector(array.dtype.bitwidth)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_pointer(context, builder, signature, values, vector.llvm), align=1)

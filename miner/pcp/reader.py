@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from miner.errors import MinerError
-from miner.pcp import attention, gpu, int8
+from miner.pcp import attention, cpu_attention, gpu, int8
 from miner.pcp.argument_head import IMPOSSIBLE
 from miner.pcp.batching import Batch, Batcher
 from miner.pcp.config import PcpConfig
@@ -20,12 +20,15 @@ _CPU = torch.device("cpu")
 
 
 class Reader:
-    def __init__(self, model: Model, device: str) -> None:
+    def __init__(
+        self, model: Model, device: str, attend: attention.Attention | None = None
+    ) -> None:
         self.device = torch.device(device)
         self.model = model.to(self.device)
         is_gpu = self.device.type == "cuda"
         self.budget = _GPU_BUDGET if is_gpu else _CPU_BUDGET
-        model.encoder.attention = attention.all_at_once if is_gpu else attention.window_by_window
+        usual = attention.all_at_once if is_gpu else attention.window_by_window
+        model.encoder.attention = attend or usual
         self._is_half = next(model.parameters()).dtype == torch.float16
         self.graphs: list[gpu.Graph] = []
         if self._is_half and len(model.encoder.layers) and gpu.has_flash(self.device):
@@ -40,6 +43,8 @@ class Reader:
         elif not exact and int8.AVAILABLE:
             int8.quantise_encoder(model.encoder, input_ranges)
             model.heads.double()  # in fp32, the last digit would depend on the size of the batch
+            if cpu_attention.IS_FASTER:
+                return cls(model, device, cpu_attention.in_vectors)
         return cls(model, device)
 
     @torch.inference_mode()
@@ -76,5 +81,5 @@ def _condensed(logits: Logits) -> tuple[torch.Tensor, ...]:
     """The fields of Readings. Only the likeliest layouts leave the device."""
     *others, arguments = (part.float() for part in logits)
     best, layouts = arguments.topk(min(KEPT, arguments.shape[1]))
-    probabilities = (best - arguments.logsumexp(1, keepdim=True)).exp() * (best > IMPOSSIBLE)
+    probabilities = arguments.softmax(1).gather(1, layouts) * (best > IMPOSSIBLE)
     return *others, layouts, probabilities
