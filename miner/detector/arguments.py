@@ -14,8 +14,9 @@ from miner.detector.tagging import Clauses
 DICE_FOR_RIGHT = 0.7
 
 
-def credit(dice: np.ndarray) -> np.ndarray:
+def credit(dice: np.ndarray | list[float]) -> np.ndarray:
     """0 for a wrong argument. A right one earns less unless it is exact, so no word is lost."""
+    dice = np.asarray(dice, np.float32)
     return np.where(dice == 1, dice, 0.85 * dice * (dice >= DICE_FOR_RIGHT))
 
 

@@ -9,7 +9,6 @@ from torch.nn.functional import scaled_dot_product_attention
 from miner.pcp.batching import to_device
 
 Attend = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
-Attention = Callable[[list[int], list[int], torch.device], Attend]
 
 
 def window_by_window(query_counts: list[int], lengths: list[int], device: torch.device) -> Attend:

@@ -60,7 +60,7 @@ class Encoder(nn.Module):
         )
         self.full_layers = full_layers
         self.width = config.hidden_size
-        self.attention: attention.Attention = attention.window_by_window
+        self.attention = attention.window_by_window
 
     def forward(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
         """The top states of the pieces that are read, and the last full layer's of all pieces."""

@@ -20,15 +20,12 @@ _CPU = torch.device("cpu")
 
 
 class Reader:
-    def __init__(
-        self, model: Model, device: str, attend: attention.Attention | None = None
-    ) -> None:
+    def __init__(self, model: Model, device: str) -> None:
         self.device = torch.device(device)
         self.model = model.to(self.device)
         is_gpu = self.device.type == "cuda"
         self.budget = _GPU_BUDGET if is_gpu else _CPU_BUDGET
-        usual = attention.all_at_once if is_gpu else attention.window_by_window
-        model.encoder.attention = attend or usual
+        model.encoder.attention = attention.all_at_once if is_gpu else attention.window_by_window
         self._is_half = next(model.parameters()).dtype == torch.float16
         self.graphs: list[gpu.Graph] = []
         if self._is_half and len(model.encoder.layers) and gpu.has_flash(self.device):
@@ -39,13 +36,14 @@ class Reader:
         """fp16 on CUDA and int8 on CPUs that torch has oneDNN for; fp32 if `exact`."""
         model, input_ranges = load_model(folder, PcpConfig.load(folder))
         if not exact and device.startswith("cuda"):
-            model.half()
-        elif not exact and int8.AVAILABLE:
+            return cls(model.half(), device)
+        reader = cls(model, device)
+        if not exact and int8.AVAILABLE:
             int8.quantise_encoder(model.encoder, input_ranges)
             model.heads.double()  # in fp32, the last digit would depend on the size of the batch
             if cpu_attention.IS_FASTER:
-                return cls(model, device, cpu_attention.in_vectors)
-        return cls(model, device)
+                model.encoder.attention = cpu_attention.in_vectors
+        return reader
 
     @torch.inference_mode()
     def __call__(self, windows: Windows) -> Readings:

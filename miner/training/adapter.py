@@ -41,11 +41,10 @@ class Trainee:
         elif self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
             for name, linear in self.model.encoder.linears().items():
                 self.model.encoder.set_submodule(name, _Bf16Linear(linear))
-        trained = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
-        self.parameters = trained
+        self.parameters = {n: p for n, p in self.model.named_parameters() if p.requires_grad}
         self._originals = {
             name: value.detach().to("cpu", copy=True)
-            for name, value in trained.items()
+            for name, value in self.parameters.items()
             if "lora_" not in name and not self._is_new_head(name)
         }
 

@@ -218,7 +218,7 @@ def _train_arguments(
     shared = anchor_features(clauses, anchors, kind)
 
     arg2 = arg2_options(clauses, anchors)
-    arg2_labels = _credit(
+    arg2_labels = credit(
         [
             corpus.dice(first, end, gold[owner].connective, gold[owner].arg2)
             for owner, first, end, _ in _rows(*arg2)
@@ -229,7 +229,7 @@ def _train_arguments(
     right = arg2.take(best[arg2_labels[best] > 0])
     arg1 = arg1_options(clauses, anchors.take(right.owner), right)
     given = right.take(arg1.owner)
-    arg1_labels = _credit(
+    arg1_labels = credit(
         [
             corpus.dice(first, end, ((hole[0], hole[1]),), gold[owner].arg1)
             for owner, first, end, *hole in _rows(given.owner, *arg1[1:3], given.start, given.end)
@@ -269,7 +269,3 @@ def _exponent(scores: np.ndarray, share_right: float) -> np.ndarray:
 
 def _rows(*columns: np.ndarray) -> list[list[int]]:
     return np.column_stack(columns).tolist()
-
-
-def _credit(dice: list[float]) -> np.ndarray:
-    return credit(np.array(dice, np.float32))
